@@ -1,0 +1,1 @@
+"""Pure logic with no I/O: times, intervals, names, the ontology and errors."""

@@ -1,0 +1,1 @@
+"""The types, sub-labels and edges, as TOML."""
