@@ -1,0 +1,178 @@
+"""The pinned jars of Neo4j and OpenGDS, and the cache that holds them."""
+
+import hashlib
+import os
+import shutil
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from mcp_substrate.localdb.progress import CHECKING, DOWNLOADING, Progress
+from mcp_substrate.model.errors import Unavailable
+
+PARALLEL_DOWNLOADS = 16
+ATTEMPTS = 3
+NETWORK_TIMEOUT_S = 30
+REPORT_EVERY_S = 0.25
+
+
+@dataclass(frozen=True)
+class Jar:
+    """One line of `jars.txt`, whose header explains the fields."""
+
+    sha256: str
+    role: str
+    coordinates: str
+
+
+def pinned_jars() -> list[Jar]:
+    lines = Path(__file__).with_name("jars.txt").read_text(encoding="utf-8").splitlines()
+    return [Jar(*line.split()) for line in lines if not line.startswith("#")]
+
+
+class JarCache:
+    """A set of jars on disk, in a folder for each role. Safe to share between processes.
+
+    A jar gets its final name only after its checksum has passed.
+    """
+
+    def __init__(self, cache: Path, jars: Sequence[Jar], *, gds: bool = True) -> None:
+        # Whole folders go on the class path, so two releases must never share one.
+        release = hashlib.sha256("".join(jar.sha256 + jar.role for jar in jars).encode())
+        self._root = cache / "jars" / release.hexdigest()[:12]
+        self._staging = self._root / "staging"
+        self._jars = [jar for jar in jars if gds or jar.role == "neo4j"]
+        self.plugins = self._root / "plugin" if gds else None
+        self.folders = [self._root / role for role in sorted({jar.role for jar in self._jars})]
+
+    def path(self, jar: Jar) -> Path:
+        return self._root / jar.role / f"{jar.coordinates.replace(':', '_')}.jar"
+
+    def fill(self, report: Callable[[Progress], None]) -> None:
+        """Download each jar that is missing or damaged.
+
+        `report` is called several times a second, and may raise to abandon the download.
+        """
+        report(Progress(CHECKING))
+        try:
+            if not self._faulty():
+                return
+            with self._turn(report):
+                self._download_all(self._faulty(), report)
+        except OSError as error:
+            raise Unavailable(
+                f"Cannot keep Neo4j's files in {self._root}: {error}. Free some space or fix the "
+                "folder's permissions, or set SUBSTRATE_CACHE to another folder."
+            ) from error
+
+    def _faulty(self) -> list[Jar]:
+        return [jar for jar in self._jars if not _matches(self.path(jar), jar)]
+
+    def _progress(self) -> Progress:
+        return Progress(
+            DOWNLOADING, sum(self.path(jar).exists() for jar in self._jars), len(self._jars)
+        )
+
+    @contextmanager
+    def _turn(self, report: Callable[[Progress], None]) -> Iterator[None]:
+        """Hold the cache's lock; until then, report the progress of the process that has it."""
+        for folder in self.folders:
+            folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self._root / "lock")
+        while not lock.is_locked:
+            try:
+                lock.acquire(timeout=REPORT_EVERY_S)
+            except Timeout:
+                report(self._progress())
+        try:
+            yield
+        finally:
+            shutil.rmtree(self._staging, ignore_errors=True)
+            lock.release()
+
+    def _download_all(self, jars: list[Jar], report: Callable[[Progress], None]) -> None:
+        for jar in jars:
+            self.path(jar).unlink(missing_ok=True)
+        repository = _Repository(self._staging)
+        pool = ThreadPoolExecutor(PARALLEL_DOWNLOADS)
+        try:
+            pending = {pool.submit(repository.fetch, jar, self.path(jar)) for jar in jars}
+            while pending:
+                finished, pending = wait(pending, REPORT_EVERY_S, FIRST_EXCEPTION)
+                for download in finished:
+                    download.result()
+                report(self._progress())
+        finally:
+            repository.abandon()
+            pool.shutdown(cancel_futures=True)
+
+
+class _Abandoned(Exception):
+    """Ends a download that nobody waits for any more."""
+
+
+class _Repository:
+    """Maven's central repository, or the mirror that `SUBSTRATE_MAVEN_URL` names."""
+
+    def __init__(self, staging: Path) -> None:
+        from jgo.maven import MavenContext, PythonResolver
+
+        mirror = os.environ.get("SUBSTRATE_MAVEN_URL")
+        self._abandoned = threading.Event()
+        self._maven = MavenContext(
+            resolver=PythonResolver(progress_callback=lambda *_: nullcontext(self._on_bytes)),
+            repo_cache=staging,
+            remote_repos={"mirror": mirror.rstrip("/")} if mirror else None,
+            timeout=NETWORK_TIMEOUT_S,
+        )
+
+    def fetch(self, jar: Jar, target: Path) -> None:
+        """Download `jar`, check it, and only then move it to `target`."""
+        from requests import RequestException
+
+        group, name, version, *classifier = jar.coordinates.split(":")
+        artifact = self._maven.project(group, name).at_version(version).artifact(*classifier)
+        staged = artifact.cached_path
+        assert staged is not None
+        for attempt in range(ATTEMPTS):
+            if self._abandoned.wait(timeout=attempt / 2):
+                return
+            # jgo takes any file that is there for a finished download.
+            staged.unlink(missing_ok=True)
+            try:
+                artifact.resolve()
+            except RequestException as error:
+                cause = f"the connection failed ({type(error).__name__})"
+            except RuntimeError:
+                # jgo's own message holds the mirror's URL, and so any password in it.
+                cause = "the repository does not serve it"
+            else:
+                if _matches(staged, jar):
+                    staged.replace(target)
+                    return
+                cause = "the file that arrived does not have the pinned SHA-256"
+        raise Unavailable(
+            f"Cannot download {jar.coordinates}, a part of Neo4j: {cause}. Check the network and "
+            "any proxy, then try again; finished files are kept. Or set SUBSTRATE_MAVEN_URL to a "
+            "Maven mirror, or use a Neo4j of your own with --db-url."
+        )
+
+    def abandon(self) -> None:
+        self._abandoned.set()
+
+    def _on_bytes(self, _count: int) -> None:
+        if self._abandoned.is_set():
+            raise _Abandoned
+
+
+def _matches(path: Path, jar: Jar) -> bool:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == jar.sha256
+    except FileNotFoundError:
+        return False

@@ -1,0 +1,49 @@
+"""The generated password, which Neo4j has from its first moment."""
+
+import hashlib
+import secrets
+
+from mcp_substrate.localdb.files import replace_text
+from mcp_substrate.localdb.layout import Layout
+from mcp_substrate.model.errors import Unavailable
+
+USERNAME = "neo4j"
+HASH_ITERATIONS = 1024
+
+
+def read_password(layout: Layout) -> str:
+    try:
+        return layout.password.read_text(encoding="utf-8").strip()
+    except (OSError, UnicodeError) as error:
+        raise Unavailable(
+            f"Cannot read the local Neo4j's password: {error}. {reset_advice(layout)}"
+        ) from error
+
+
+def prepare_password(layout: Layout) -> None:
+    """Generate a password if there is none, and leave its hash where a new store looks for it.
+
+    The file is the one that `neo4j-admin dbms set-initial-password` writes. That command would
+    cost a start of Java and show the password in its arguments.
+    """
+    if not layout.password.exists():
+        replace_text(layout.password, secrets.token_hex(24))
+    salt = secrets.token_bytes(32)
+    digest = salt + read_password(layout).encode()
+    for _ in range(HASH_ITERATIONS):
+        digest = hashlib.sha256(digest).digest()
+    layout.initial_login.parent.mkdir(parents=True, exist_ok=True)
+    replace_text(
+        layout.initial_login,
+        f"{USERNAME}:SHA-256,{digest.hex()},{salt.hex()},{HASH_ITERATIONS}:\n",
+    )
+
+
+def reset_advice(layout: Layout) -> str:
+    """How to get back in when the password file no longer fits the store."""
+    data = layout.root / "data"
+    return (
+        f"Put the right password in {layout.password}. If it is lost, run `mcp-substrate db stop` "
+        f"and delete that file, {data / 'databases' / 'system'} and "
+        f"{data / 'transactions' / 'system'}: they hold the login, and none of your knowledge."
+    )

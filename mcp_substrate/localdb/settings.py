@@ -1,0 +1,74 @@
+"""What users can tune through the environment, and the configuration that follows from it."""
+
+import json
+import math
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from mcp_substrate.model.errors import Unavailable
+
+DEFAULT_IDLE_MINUTES = 60
+SMALLEST_HEAP_MB = 256
+SMALLEST_PAGE_CACHE_MB = 16
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Both sizes are ceilings: memory is taken only as the graph needs it."""
+
+    heap_mb: int
+    page_cache_mb: int
+    idle_s: float
+
+    @classmethod
+    def from_environment(cls) -> "Settings":
+        memory_mb = psutil.virtual_memory().total >> 20
+        return cls(
+            heap_mb=_size_mb("SUBSTRATE_HEAP", min(memory_mb // 4, 4096), SMALLEST_HEAP_MB),
+            page_cache_mb=_size_mb(
+                "SUBSTRATE_PAGE_CACHE", min(memory_mb // 8, 2048), SMALLEST_PAGE_CACHE_MB
+            ),
+            idle_s=_idle_s(),
+        )
+
+    def configuration(self, plugins: Path) -> str:
+        """The text of `neo4j.conf`."""
+        fixed = Path(__file__).with_name("neo4j.conf").read_text(encoding="utf-8")
+        # A Java properties file escapes backslashes and non-ASCII letters as JSON does.
+        plugins_escaped = json.dumps(str(plugins))[1:-1]
+        return (
+            f"{fixed}\n"
+            f"server.directories.plugins={plugins_escaped}\n"
+            f"server.memory.pagecache.size={self.page_cache_mb}m\n"
+            # One greedy query fails by itself, and leaves room for the others.
+            f"db.memory.transaction.max={self.heap_mb // 2}m\n"
+            f"dbms.memory.transaction.total.max={self.heap_mb * 7 // 10}m\n"
+        )
+
+
+def _size_mb(variable: str, default_mb: int, smallest_mb: int) -> int:
+    text = os.environ.get(variable, "").strip()
+    if not text:
+        return max(default_mb, smallest_mb)
+    size = re.fullmatch(r"(\d+(?:\.\d+)?) ?([mg])(?:i?b)?", text.lower())
+    size_mb = int(float(size[1]) * (1024 if size[2] == "g" else 1)) if size else 0
+    if size_mb < smallest_mb:
+        raise Unavailable(
+            f"{variable} is {text!r}. Set it to a size of at least {smallest_mb}m, "
+            "such as 512m or 4g, or unset it."
+        )
+    return size_mb
+
+
+def _idle_s() -> float:
+    text = os.environ.get("SUBSTRATE_IDLE_MINUTES", "").strip()
+    if text and not re.fullmatch(r"\d*\.?\d+", text):
+        raise Unavailable(
+            f"SUBSTRATE_IDLE_MINUTES is {text!r}. Set it to a number of minutes, "
+            "or to 0 to keep Neo4j running, or unset it."
+        )
+    return float(text or DEFAULT_IDLE_MINUTES) * 60 or math.inf

@@ -1,0 +1,50 @@
+"""Start a supervisor that outlives whoever asked for it."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from mcp_substrate.localdb.layout import Layout
+from mcp_substrate.model.errors import Unavailable
+
+# A go-between that exits at once takes the supervisor out of the caller's process tree, which
+# some MCP clients walk and kill.
+GO_BETWEEN = "import subprocess, sys; subprocess.Popen(sys.argv[1:], stdin=0, stdout=1, stderr=2)"
+
+
+def spawn_supervisor(home: Path, cache: Path, *, gds: bool) -> None:
+    """Return once a supervisor holds the home's lock: this one, or one that was quicker."""
+    layout = Layout(home)
+    supervisor = [sys.executable, "-P", "-m", "mcp_substrate.localdb.supervisor", str(home)]
+    supervisor += [str(cache), "gds" if gds else "no-gds"]
+    with layout.supervisor_log.open("ab") as log:
+        command = [sys.executable, "-I", "-S", "-c", GO_BETWEEN, *supervisor]
+        with _detached(command, home.anchor, log.fileno()) as go_between:
+            assert go_between.stdout is not None
+            answer = go_between.stdout.readline()
+    if not answer:
+        raise Unavailable(
+            "The process that looks after the local Neo4j could not start. Check that the disk "
+            f"has space, and see {layout.supervisor_log} for the cause."
+        )
+
+
+def _detached(command: list[str], folder: str, log: int) -> "subprocess.Popen[bytes]":
+    def start(flags: int = 0) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            start_new_session=True,
+            creationflags=flags,
+        )
+
+    if sys.platform == "win32":
+        try:
+            return start(subprocess.CREATE_NO_WINDOW | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+        except PermissionError:
+            # The caller's job forbids leaving it, so Neo4j will end when that job does.
+            return start(subprocess.CREATE_NO_WINDOW)
+    return start()

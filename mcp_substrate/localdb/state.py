@@ -1,0 +1,40 @@
+"""What the supervisor tells clients, through a file that only it writes."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from mcp_substrate.localdb.files import replace_text
+from mcp_substrate.localdb.progress import STARTING, Progress
+
+
+@dataclass(frozen=True)
+class State:
+    """The last word of a supervisor. It outlives crashes, so check `pid` before believing it."""
+
+    run: str = ""
+    """Names one launch of Neo4j, and stands in that process's arguments."""
+    pid: int = 0
+    url: str = ""
+    """Empty unless Neo4j is ready for queries."""
+    progress: Progress = Progress(STARTING)
+    error: str = ""
+    """Why this run never became ready."""
+
+    @classmethod
+    def read(cls, path: Path) -> "State":
+        """The state in `path`; a blank one if the file is missing or damaged."""
+        try:
+            fields = json.loads(path.read_bytes())
+            return cls(
+                run=str(fields["run"]),
+                pid=int(fields["pid"]),
+                url=str(fields["url"]),
+                progress=Progress(**fields["progress"]),
+                error=str(fields["error"]),
+            )
+        except (OSError, ValueError, TypeError, KeyError):
+            return cls()
+
+    def write(self, path: Path) -> None:
+        replace_text(path, json.dumps(asdict(self)))

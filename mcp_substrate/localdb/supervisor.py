@@ -1,0 +1,232 @@
+"""The detached process that downloads, launches, watches and stops one home's Neo4j.
+
+It holds the home's lock for as long as it lives, so there is never a second one. Clients read
+its state file, touch `last-used` to keep it going, and write `stop` to end it.
+"""
+
+import logging
+import os
+import re
+import secrets
+import signal
+import sys
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from mcp_substrate.localdb import bolt, login
+from mcp_substrate.localdb.files import replace_text
+from mcp_substrate.localdb.jars import JarCache, pinned_jars
+from mcp_substrate.localdb.jvm import Jvm
+from mcp_substrate.localdb.layout import Layout
+from mcp_substrate.localdb.progress import CHECKING, STARTING, STOPPING, Progress
+from mcp_substrate.localdb.settings import Settings
+from mcp_substrate.localdb.state import State
+from mcp_substrate.model.errors import Unavailable
+
+HOST = "127.0.0.1"
+# Clients take the lock for an instant, to see whether anyone holds it.
+LOCK_TIMEOUT_S = 0.5
+# Recovery after a crash can have much to replay.
+START_TIMEOUT_S = 600
+START_POLL_S = 0.1
+WATCH_POLL_S = 0.5
+
+log = logging.getLogger(__name__)
+
+
+class _StopRequested(Exception):
+    """A client or a signal asked for the end."""
+
+
+class _HomeGone(Exception):
+    """The home was deleted or moved, so its path is no longer ours to write to."""
+
+
+class Supervisor:
+    """One run of Neo4j. Create it only while holding the home's lock."""
+
+    def __init__(self, layout: Layout, jars: JarCache) -> None:
+        self._layout = layout
+        self._jars = jars
+        self._lock_inode = layout.lock.stat().st_ino
+        self._signalled = False
+        # A supervisor that was killed leaves its Neo4j behind, to be taken over.
+        left = State.read(layout.state)
+        self._jvm = Jvm.find(left.pid, left.run)
+        self._state = (
+            replace(left, error="")
+            if self._jvm
+            else State(run=secrets.token_hex(8), progress=Progress(CHECKING))
+        )
+        layout.stop_request.unlink(missing_ok=True)
+        self._publish(self._state)
+
+    def on_signal(self, *_: object) -> None:
+        self._signalled = True
+
+    def run(self) -> None:
+        """Return when Neo4j has ended, with the reason in the state if it never became ready."""
+        with suppress(_HomeGone):
+            try:
+                self._shut_down(self._serve())
+            finally:
+                if self._jvm:
+                    self._jvm.kill()
+
+    def _serve(self) -> str:
+        """Keep Neo4j up while it is wanted. Returns what to tell those still waiting for it."""
+        try:
+            settings = Settings.from_environment()
+            jvm = self._jvm = self._jvm or self._launch(settings)
+            self._publish(replace(self._state, pid=jvm.pid))
+            self._publish(replace(self._state, url=self._await_ready(jvm)))
+            self._watch(jvm, settings.idle_s)
+        except _StopRequested:
+            if self._state.url:
+                return ""
+            return "The local Neo4j was stopped while it was starting. Try again to start it."
+        except Unavailable as error:
+            return str(error)
+        except OSError as error:
+            return (
+                f"Cannot run the local Neo4j in {self._layout.root}: {error}. Free some space or "
+                "fix the folder's permissions, or set SUBSTRATE_HOME to another folder."
+            )
+        return ""
+
+    def _launch(self, settings: Settings) -> Jvm:
+        self._jars.fill(self._report)
+        self._report(Progress(STARTING))
+        login.prepare_password(self._layout)
+        plugins = self._jars.plugins or self._layout.no_plugins
+        replace_text(self._layout.configuration, settings.configuration(plugins))
+        return Jvm.launch(self._layout, self._jars.folders, settings.heap_mb, self._state.run)
+
+    def _await_ready(self, jvm: Jvm) -> str:
+        """Neo4j's URL, once it has answered a query."""
+        password = login.read_password(self._layout)
+        deadline = time.monotonic() + START_TIMEOUT_S
+        while jvm.is_alive():
+            self._report(Progress(STARTING))
+            if time.monotonic() > deadline:
+                raise self._failure(f"was not ready after {START_TIMEOUT_S // 60} minutes")
+            # Neo4j opens the port a little before its databases.
+            if self._has_started() and (port := jvm.port()):
+                try:
+                    bolt.probe(HOST, port, login.USERNAME, password)
+                except bolt.Refused as refusal:
+                    raise self._refused(refusal.code) from refusal
+                except OSError as error:
+                    log.warning("Neo4j does not answer yet: %s", error)
+                else:
+                    return f"bolt://{HOST}:{port}"
+            time.sleep(START_POLL_S)
+        raise self._failure("exited while starting")
+
+    def _watch(self, jvm: Jvm, idle_s: float) -> None:
+        """Return when Neo4j has died or has long been unused."""
+        ready = self._state
+        # Only a change of the file's time counts, so setting the wall clock does no harm.
+        stamp, used_at = self._last_used(), time.monotonic()
+        while jvm.is_alive():
+            self._publish(ready)
+            self._check_wanted()
+            idle = time.monotonic() - used_at > idle_s
+            if idle:
+                # Withdraw the URL before the last look. A client touches before it reads, so
+                # either we see the touch or it sees that we are stopping.
+                self._publish(replace(ready, url="", progress=Progress(STOPPING)))
+            if (latest := self._last_used()) != stamp:
+                stamp, used_at = latest, time.monotonic()
+            elif idle:
+                log.info("Stopping Neo4j, unused for %g minutes", idle_s / 60)
+                return
+            time.sleep(WATCH_POLL_S)
+        log.warning("Neo4j ended by itself; see %s", self._layout.console_log)
+
+    def _shut_down(self, error: str) -> None:
+        if error:
+            log.error("%s", error)
+        # A full disk must not get in the way of a clean stop.
+        with suppress(OSError):
+            self._publish(replace(self._state, url="", progress=Progress(STOPPING)))
+        if self._jvm:
+            self._jvm.stop()
+        self._publish(State(run=self._state.run, error=error))
+
+    def _report(self, progress: Progress) -> None:
+        self._publish(replace(self._state, progress=progress))
+        self._check_wanted()
+
+    def _publish(self, state: State) -> None:
+        try:
+            if self._layout.lock.stat().st_ino != self._lock_inode:
+                raise _HomeGone
+        except (FileNotFoundError, NotADirectoryError):
+            raise _HomeGone from None
+        self._state = state
+        if State.read(self._layout.state) != state:
+            state.write(self._layout.state)
+
+    def _check_wanted(self) -> None:
+        if self._signalled or self._layout.stop_request.exists():
+            raise _StopRequested
+
+    def _last_used(self) -> int:
+        try:
+            return self._layout.last_used.stat().st_mtime_ns
+        except FileNotFoundError:
+            return 0
+
+    def _console(self) -> str:
+        return self._layout.console_log.read_text(encoding="utf-8", errors="replace")
+
+    def _has_started(self) -> bool:
+        return " Started." in self._console()
+
+    def _refused(self, code: str) -> Unavailable:
+        if ".Security." in code:
+            advice = login.reset_advice(self._layout)
+            return Unavailable(f"The local Neo4j refused its stored password. {advice}")
+        return self._failure(f"cannot open its database ({code})")
+
+    def _failure(self, what: str) -> Unavailable:
+        console = self._console()
+        causes = re.findall(r"^Caused by: (.+)", console, re.MULTILINE)
+        errors = re.findall(r"^.*(?:ERROR|Error|Exception).*", console, re.MULTILINE)
+        cause = causes[-1:] or errors[:1] or ["it gave no reason"]
+        return Unavailable(
+            f"The local Neo4j {what}: {cause[0].strip()[:400].rstrip('.')}. Check free disk space "
+            f"and memory (SUBSTRATE_HEAP), see the logs in {self._layout.logs}, then try again."
+        )
+
+
+def _answer_spawner() -> None:
+    """Tell the client that the home has a supervisor, and let go of the pipe to it."""
+    with suppress(OSError):  # The client may be gone already.
+        os.write(1, b"\n")
+    os.dup2(2, 1)
+
+
+def main(home: str, cache: str, flavour: str) -> None:
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    log.setLevel(logging.INFO)
+    layout = Layout(Path(home))
+    jars = JarCache(Path(cache), pinned_jars(), gds=flavour == "gds")
+    try:
+        with FileLock(layout.lock, timeout=LOCK_TIMEOUT_S):
+            supervisor = Supervisor(layout, jars)
+            signal.signal(signal.SIGTERM, supervisor.on_signal)
+            signal.signal(signal.SIGINT, supervisor.on_signal)
+            _answer_spawner()
+            supervisor.run()
+    except Timeout:
+        _answer_spawner()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
