@@ -9,7 +9,7 @@ class SubstrateError(Exception):
     code: ClassVar[str] = "internal"
 
 
-class InvalidArgument(SubstrateError):
+class InvalidArgument(SubstrateError, ValueError):
     """An argument is missing, unknown or malformed."""
 
     code = "invalid_argument"

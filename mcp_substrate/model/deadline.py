@@ -1,0 +1,97 @@
+"""The time limit of one call, shared by the threads and kernels that work on it."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from mcp_substrate.model.errors import TimedOut
+
+
+class Deadline:
+    """Passes after `seconds` (never, if None), or as soon as it is cancelled."""
+
+    def __init__(self, seconds: float | None) -> None:
+        self.seconds = seconds
+        self._lock = threading.Lock()
+        self._cancelled = False
+        self._sealed = False
+        self._listeners: list[Callable[[], None]] = []
+        self.restart()
+
+    def restart(self) -> None:
+        """Count the seconds from now. A cancellation stays."""
+        self._ends = None if self.seconds is None else time.monotonic() + self.seconds
+
+    @property
+    def remaining_s(self) -> float | None:
+        """Seconds left, or None without a limit."""
+        return None if self._ends is None else max(0.0, self._ends - time.monotonic())
+
+    @property
+    def passed(self) -> bool:
+        return self._cancelled or self.remaining_s == 0
+
+    def error(self) -> TimedOut:
+        """The error that tells the caller why the call stopped."""
+        if self.seconds is None or (self._cancelled and self.remaining_s):
+            return TimedOut("The call was cancelled.")
+        return TimedOut(
+            f"The call was stopped at its time limit of {self.seconds:g} s. Narrow it (one "
+            "domain, a shorter window, fewer hops, a lower limit or a smaller batch), or raise "
+            "--read-timeout."
+        )
+
+    def check(self) -> None:
+        """Raise TimedOut if the call should stop."""
+        if self.passed:
+            raise self.error()
+
+    def seal(self) -> None:
+        """Check for the last time, before a step that cannot be taken back."""
+        with self._lock:
+            self.check()
+            self._sealed = True
+
+    def cancel(self) -> bool:
+        """Stop the call. False if that is too late, because it is sealed."""
+        with self._lock:
+            if self._sealed:
+                return False
+            self._cancelled = True
+            listeners, self._listeners = self._listeners, []
+        for listener in listeners:
+            listener()
+        return True
+
+    @contextmanager
+    def on_cancel(self, listener: Callable[[], None]) -> Iterator[None]:
+        """Call `listener`, which must not block, if the call is cancelled during the block."""
+        with self._lock:
+            self.check()
+            self._listeners.append(listener)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._listeners = [other for other in self._listeners if other is not listener]
+
+    @contextmanager
+    def flag(self) -> Iterator[bytearray]:
+        """A byte for a kernel to poll. If it was set, TimedOut is raised after the block."""
+        stop = bytearray(1)
+
+        def raise_flag() -> None:
+            stop[0] = 1
+
+        timer = threading.Timer(self.remaining_s or 0, raise_flag)
+        timer.daemon = True
+        with self.on_cancel(raise_flag):
+            if self.seconds is not None:
+                timer.start()
+            try:
+                yield stop
+            finally:
+                timer.cancel()
+        if stop[0]:
+            raise self.error()

@@ -1,0 +1,87 @@
+"""How names are cleaned, compared and suggested."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+from rapidfuzz import fuzz, process
+
+from mcp_substrate.model import terms
+from mcp_substrate.model.errors import InvalidArgument
+
+# An index key holds about 8 kB, and folding the case can lengthen a name.
+LONGEST_NAME = 500
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
+
+
+def clean(name: str) -> str:
+    """The name as it is stored and compared: NFC, trimmed, with single spaces."""
+    cleaned = " ".join(unicodedata.normalize("NFC", name).split())
+    if not cleaned:
+        raise InvalidArgument("A name cannot be blank.")
+    if len(cleaned) > LONGEST_NAME:
+        raise InvalidArgument(
+            f"A name holds at most {LONGEST_NAME} characters, not {len(cleaned)}. "
+            "Put the detail in the description."
+        )
+    if _CONTROL.search(cleaned):
+        raise InvalidArgument(f"The name {cleaned!r} holds a control character. Remove it.")
+    return cleaned
+
+
+def key(name: str) -> str:
+    """The same for two clean names that differ only by case."""
+    return unicodedata.normalize("NFC", name.casefold())
+
+
+@lru_cache(maxsize=16_384)
+def shape(name: str) -> str:
+    """The same for names that differ only in accents, punctuation, endings or word order."""
+    return " ".join(sorted(map(terms.stem, _name_words(name))))[:LONGEST_NAME] or key(name)
+
+
+def _name_words(name: str) -> list[str]:
+    # Other stop words stay: "Plan A" is not "Plan", nor "not ready" "ready".
+    return [word for word in terms.words(name) if word not in ("the", "of")]
+
+
+def likeness(one: str, other: str) -> float:
+    """From 0 to 1: how likely two names are spellings of one. Numbers in them must agree."""
+    if sorted(re.findall(r"\d+|[+#]", one)) != sorted(re.findall(r"\d+|[+#]", other)):
+        return 0.0
+    a, b = "".join(_name_words(one)), "".join(_name_words(other))
+    if shape(one) == shape(other) or (a and a == b):
+        return 1.0
+    # What both share word for word says nothing: "Retry policy A" is not "Retry policy B".
+    shared = set(_name_words(one)) & set(_name_words(other))
+    a, b = ("".join(w for w in _name_words(name) if w not in shared) for name in (one, other))
+    return fuzz.ratio(a, b) / 100 if a and b else 0.0
+
+
+def alike(one: str, other: str) -> bool:
+    return likeness(one, other) >= 0.8
+
+
+def extends(one: str, other: str) -> bool:
+    """Whether one name is the other with one more word."""
+    a, b = set(shape(one).split()), set(shape(other).split())
+    return len(a ^ b) == 1 and not (a ^ b).pop().isdigit()
+
+
+def nearest(name: str, known: Iterable[str], limit: int = 5) -> list[str]:
+    """The known names that a mistyped one most likely means, best first."""
+    found = process.extract(
+        name, sorted(set(known)), processor=terms.fold, limit=limit, score_cutoff=50
+    )
+    return [match for match, _, _ in found]
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(map(repr, names))
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence for an error message that lists the nearest names, or nothing."""
+    found = nearest(name, known)
+    return f" Nearest: {listed(found)}." if found else ""
