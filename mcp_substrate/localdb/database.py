@@ -71,8 +71,7 @@ class LocalDatabase:
             stopped = self._stop_supervisor()
         except OSError as error:
             raise self._unusable(error) from error
-        state = State.read(self._layout.state)
-        if not self._is_supervised() and (orphan := Jvm.find(state.pid, state.run)):
+        if not stopped and (orphan := Jvm.search(self._layout)):
             orphan.stop()
             return True
         return stopped
@@ -107,7 +106,7 @@ class LocalDatabase:
             time.sleep(POLL_S)
 
     def _endpoint(self, state: State) -> Endpoint | None:
-        if state.url and Jvm.find(state.pid, state.run):
+        if state.url and Jvm.at(state.pid, self._layout):
             return Endpoint(state.url, USERNAME, read_password(self._layout), state.pid)
         return None
 
@@ -115,10 +114,7 @@ class LocalDatabase:
         if not self._is_supervised():
             return False
         deadline = time.monotonic() + STOP_TIMEOUT_S
-        state = State.read(self._layout.state)
-        run = state.run
-        # Another client may start a new run the moment that this one ends.
-        while self._is_supervised() and State.read(self._layout.state).run == run:
+        while self._is_supervised():
             if time.monotonic() > deadline:
                 raise self._stuck("does not stop")
             self._layout.stop_request.touch()
@@ -136,9 +132,9 @@ class LocalDatabase:
 
     def _stuck(self, what: str) -> Unavailable:
         return Unavailable(
-            f"The process that looks after the local Neo4j {what}. See "
-            f"{self._layout.supervisor_log}, end any `mcp_substrate.localdb.supervisor` process "
-            f"of {self.home}, and try again."
+            f"The process that looks after the local Neo4j {what}. Check that the disk has space "
+            f"and see {self._layout.supervisor_log}. Then end any process that runs "
+            f"mcp_substrate.localdb.supervisor on {self.home}, and try again."
         )
 
     def _unusable(self, error: OSError) -> Unavailable:

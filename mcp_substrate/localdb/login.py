@@ -26,7 +26,7 @@ def prepare_password(layout: Layout) -> None:
     The file is the one that `neo4j-admin dbms set-initial-password` writes. That command would
     cost a start of Java and show the password in its arguments.
     """
-    if not layout.password.exists():
+    if not (layout.password.exists() and read_password(layout)):
         replace_text(layout.password, secrets.token_hex(24))
     salt = secrets.token_bytes(32)
     digest = salt + read_password(layout).encode()

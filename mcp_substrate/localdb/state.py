@@ -1,7 +1,7 @@
 """What the supervisor tells clients, through a file that only it writes."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from mcp_substrate.localdb.files import replace_text
@@ -13,11 +13,11 @@ class State:
     """The last word of a supervisor. It outlives crashes, so check `pid` before believing it."""
 
     run: str = ""
-    """Names one launch of Neo4j, and stands in that process's arguments."""
+    """Names the supervisor, so that a client can tell a new failure from an old one."""
     pid: int = 0
     url: str = ""
     """Empty unless Neo4j is ready for queries."""
-    progress: Progress = Progress(STARTING)
+    progress: Progress = field(default_factory=lambda: Progress(STARTING))
     error: str = ""
     """Why this run never became ready."""
 

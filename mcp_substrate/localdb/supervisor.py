@@ -54,14 +54,12 @@ class Supervisor:
         self._jars = jars
         self._lock_inode = layout.lock.stat().st_ino
         self._signalled = False
+        self._state = State(run=secrets.token_hex(8), progress=Progress(CHECKING))
         # A supervisor that was killed leaves its Neo4j behind, to be taken over.
+        self._jvm = Jvm.search(layout)
         left = State.read(layout.state)
-        self._jvm = Jvm.find(left.pid, left.run)
-        self._state = (
-            replace(left, error="")
-            if self._jvm
-            else State(run=secrets.token_hex(8), progress=Progress(CHECKING))
-        )
+        if self._jvm and self._jvm.pid == left.pid:
+            self._state = replace(left, run=self._state.run)
         layout.stop_request.unlink(missing_ok=True)
         self._publish(self._state)
 
@@ -82,8 +80,8 @@ class Supervisor:
         try:
             settings = Settings.from_environment()
             jvm = self._jvm = self._jvm or self._launch(settings)
-            self._publish(replace(self._state, pid=jvm.pid))
-            self._publish(replace(self._state, url=self._await_ready(jvm)))
+            url = self._state.url or self._await_ready(jvm)
+            self._publish(replace(self._state, pid=jvm.pid, url=url))
             self._watch(jvm, settings.idle_s)
         except _StopRequested:
             if self._state.url:
@@ -104,7 +102,7 @@ class Supervisor:
         login.prepare_password(self._layout)
         plugins = self._jars.plugins or self._layout.no_plugins
         replace_text(self._layout.configuration, settings.configuration(plugins))
-        return Jvm.launch(self._layout, self._jars.folders, settings.heap_mb, self._state.run)
+        return Jvm.launch(self._layout, self._jars.folders, settings.heap_mb)
 
     def _await_ready(self, jvm: Jvm) -> str:
         """Neo4j's URL, once it has answered a query."""
@@ -115,7 +113,7 @@ class Supervisor:
             if time.monotonic() > deadline:
                 raise self._failure(f"was not ready after {START_TIMEOUT_S // 60} minutes")
             # Neo4j opens the port a little before its databases.
-            if self._has_started() and (port := jvm.port()):
+            if " Started." in self._console() and (port := jvm.port()):
                 try:
                     bolt.probe(HOST, port, login.USERNAME, password)
                 except bolt.Refused as refusal:
@@ -184,9 +182,6 @@ class Supervisor:
 
     def _console(self) -> str:
         return self._layout.console_log.read_text(encoding="utf-8", errors="replace")
-
-    def _has_started(self) -> bool:
-        return " Started." in self._console()
 
     def _refused(self, code: str) -> Unavailable:
         if ".Security." in code:
