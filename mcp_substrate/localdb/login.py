@@ -41,7 +41,7 @@ def prepare_password(layout: Layout) -> None:
 
 def reset_advice(layout: Layout) -> str:
     """How to get back in when the password file no longer fits the store."""
-    data = layout.root / "data"
+    data = layout.data
     return (
         f"Put the right password in {layout.password}. If it is lost, run `mcp-substrate db stop` "
         f"and delete that file, {data / 'databases' / 'system'} and "

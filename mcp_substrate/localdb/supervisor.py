@@ -6,7 +6,6 @@ its state file, touch `last-used` to keep it going, and write `stop` to end it.
 
 import logging
 import os
-import re
 import secrets
 import signal
 import sys
@@ -17,22 +16,19 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from mcp_substrate.localdb import bolt, login
+from mcp_substrate.localdb import login
 from mcp_substrate.localdb.files import replace_text
 from mcp_substrate.localdb.jars import JarCache, pinned_jars
 from mcp_substrate.localdb.jvm import Jvm
 from mcp_substrate.localdb.layout import Layout
 from mcp_substrate.localdb.progress import CHECKING, STARTING, STOPPING, Progress
+from mcp_substrate.localdb.readiness import await_url
 from mcp_substrate.localdb.settings import Settings
 from mcp_substrate.localdb.state import State
 from mcp_substrate.model.errors import Unavailable
 
-HOST = "127.0.0.1"
 # Clients take the lock for an instant, to see whether anyone holds it.
 LOCK_TIMEOUT_S = 0.5
-# Recovery after a crash can have much to replay.
-START_TIMEOUT_S = 600
-START_POLL_S = 0.1
 WATCH_POLL_S = 0.5
 
 log = logging.getLogger(__name__)
@@ -80,7 +76,10 @@ class Supervisor:
         try:
             settings = Settings.from_environment()
             jvm = self._jvm = self._jvm or self._launch(settings)
-            url = self._state.url or self._await_ready(jvm)
+            url = self._state.url or await_url(
+                jvm, self._layout, lambda: self._report(Progress(STARTING))
+            )
+            self._layout.unfinished.unlink(missing_ok=True)
             self._publish(replace(self._state, pid=jvm.pid, url=url))
             self._watch(jvm, settings.idle_s)
         except _StopRequested:
@@ -99,31 +98,24 @@ class Supervisor:
     def _launch(self, settings: Settings) -> Jvm:
         self._jars.fill(self._report)
         self._report(Progress(STARTING))
+        self._prepare_data()
         login.prepare_password(self._layout)
         plugins = self._jars.plugins or self._layout.no_plugins
         replace_text(self._layout.configuration, settings.configuration(plugins))
         return Jvm.launch(self._layout, self._jars.folders, settings.heap_mb)
 
-    def _await_ready(self, jvm: Jvm) -> str:
-        """Neo4j's URL, once it has answered a query."""
-        password = login.read_password(self._layout)
-        deadline = time.monotonic() + START_TIMEOUT_S
-        while jvm.is_alive():
-            self._report(Progress(STARTING))
-            if time.monotonic() > deadline:
-                raise self._failure(f"was not ready after {START_TIMEOUT_S // 60} minutes")
-            # Neo4j opens the port a little before its databases.
-            if " Started." in self._console() and (port := jvm.port()):
-                try:
-                    bolt.probe(HOST, port, login.USERNAME, password)
-                except bolt.Refused as refusal:
-                    raise self._refused(refusal.code) from refusal
-                except OSError as error:
-                    log.warning("Neo4j does not answer yet: %s", error)
-                else:
-                    return f"bolt://{HOST}:{port}"
-            time.sleep(START_POLL_S)
-        raise self._failure("exited while starting")
+    def _prepare_data(self) -> None:
+        """Mark a new store as unfinished, and start afresh if an earlier one still is.
+
+        Neo4j cannot recover from being killed while it creates a store. No client has seen such
+        a store, but someone may have copied files into it, so it is moved and not deleted.
+        """
+        data = self._layout.data
+        if self._layout.unfinished.exists() and (data / "databases").exists():
+            data.rename(data.with_name(f"data.unfinished-{self._state.run}"))
+        if not (data / "databases").exists():
+            data.mkdir(exist_ok=True)
+            self._layout.unfinished.touch()
 
     def _watch(self, jvm: Jvm, idle_s: float) -> None:
         """Return when Neo4j has died or has long been unused."""
@@ -180,25 +172,6 @@ class Supervisor:
         except FileNotFoundError:
             return 0
 
-    def _console(self) -> str:
-        return self._layout.console_log.read_text(encoding="utf-8", errors="replace")
-
-    def _refused(self, code: str) -> Unavailable:
-        if ".Security." in code:
-            advice = login.reset_advice(self._layout)
-            return Unavailable(f"The local Neo4j refused its stored password. {advice}")
-        return self._failure(f"cannot open its database ({code})")
-
-    def _failure(self, what: str) -> Unavailable:
-        console = self._console()
-        causes = re.findall(r"^Caused by: (.+)", console, re.MULTILINE)
-        errors = re.findall(r"^.*(?:ERROR|Error|Exception).*", console, re.MULTILINE)
-        cause = causes[-1:] or errors[:1] or ["it gave no reason"]
-        return Unavailable(
-            f"The local Neo4j {what}: {cause[0].strip()[:400].rstrip('.')}. Check free disk space "
-            f"and memory (SUBSTRATE_HEAP), see the logs in {self._layout.logs}, then try again."
-        )
-
 
 def _answer_spawner() -> None:
     """Tell the client that the home has a supervisor, and let go of the pipe to it."""
@@ -208,8 +181,7 @@ def _answer_spawner() -> None:
 
 
 def main(home: str, cache: str, flavour: str) -> None:
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    log.setLevel(logging.INFO)
+    logging.basicConfig(format="%(asctime)s %(message)s", level=logging.INFO)
     layout = Layout(Path(home))
     jars = JarCache(Path(cache), pinned_jars(), gds=flavour == "gds")
     try:

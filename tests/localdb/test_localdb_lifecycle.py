@@ -295,6 +295,20 @@ def test_stop_calls_off_a_start(fresh):
             start.result(WAIT_S)
 
 
+def test_a_store_whose_creation_was_cut_short_is_created_anew(fresh):
+    reports = []
+    with ThreadPoolExecutor() as pool:
+        start = pool.submit(fresh.start, reports.append)
+        assert eventually(lambda: "starting Neo4j" in map(str, reports))
+        assert eventually((fresh.home / "neo4j/data/databases/system/neostore").exists)
+        fresh.stop()
+        assert isinstance(start.exception(WAIT_S), Unavailable)
+    # What a kill in the midst of creation leaves: store files, and no log to complete them from.
+    shutil.rmtree(fresh.home / "neo4j/data/transactions", ignore_errors=True)
+
+    assert query(fresh.start(), "RETURN 1") == [1]
+
+
 def test_neo4j_runs_without_gds_and_ends_when_its_home_is_deleted(fresh):
     endpoint = fresh.start()
     java = psutil.Process(endpoint.pid)
