@@ -17,11 +17,16 @@ class Deadline:
         self._cancelled = False
         self._sealed = False
         self._listeners: list[Callable[[], None]] = []
-        self.restart()
+        self._ends = None if seconds is None else time.monotonic() + seconds
 
-    def restart(self) -> None:
-        """Count the seconds from now. A cancellation stays."""
-        self._ends = None if self.seconds is None else time.monotonic() + self.seconds
+    @contextmanager
+    def suspended(self) -> Iterator[None]:
+        """Stop the count during the block. The call can still be cancelled."""
+        remaining, self._ends = self.remaining_s, None
+        try:
+            yield
+        finally:
+            self._ends = None if remaining is None else time.monotonic() + remaining
 
     @property
     def remaining_s(self) -> float | None:
@@ -34,7 +39,7 @@ class Deadline:
 
     def error(self) -> TimedOut:
         """The error that tells the caller why the call stopped."""
-        if self.seconds is None or (self._cancelled and self.remaining_s):
+        if self.seconds is None or (self._cancelled and self.remaining_s != 0):
             return TimedOut("The call was cancelled.")
         return TimedOut(
             f"The call was stopped at its time limit of {self.seconds:g} s. Narrow it (one "

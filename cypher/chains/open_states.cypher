@@ -1,0 +1,9 @@
+// Appends state rows.
+// Parameters: $rows
+UNWIND $rows AS row
+MATCH (entity:Entity {id: row.entity_id})
+USING INDEX entity:Entity(id)
+MATCH (version:EntityVersion {entity_id: row.entity_id, version: row.version})
+USING INDEX version:EntityVersion(entity_id, version)
+CREATE (entity)-[state:HAS_STATE]->(version)
+SET state = row.state

@@ -1,0 +1,4 @@
+// Records a commit.
+// Parameters: $commit
+CREATE (commit:_Commit)
+SET commit = $commit

@@ -1,0 +1,9 @@
+// Appends connection rows.
+// Parameters: $rows
+UNWIND $rows AS row
+MATCH (source:Entity {id: row.source_id})
+USING INDEX source:Entity(id)
+MATCH (target:Entity {id: row.target_id})
+USING INDEX target:Entity(id)
+CREATE (source)-[connection:$(row.type)]->(target)
+SET connection = row.properties

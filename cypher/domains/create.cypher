@@ -1,0 +1,5 @@
+// Creates domains.
+// Parameters: $rows
+UNWIND $rows AS row
+CREATE (domain:Domain)
+SET domain = row

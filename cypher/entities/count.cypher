@@ -1,0 +1,15 @@
+// How many entities of a domain are in force. Most are so at all times, and the index counts those.
+// Parameters: $domain, $last_id, $valid_at, $known_at
+CALL () {
+  MATCH (entity:Entity {domain: $domain})
+  USING INDEX entity:Entity(domain, id)
+  WHERE entity.id <= $last_id
+  RETURN count(*) AS known
+}
+CALL () {
+  MATCH (entity:Entity {domain: $domain, bounded: true})
+  USING INDEX entity:Entity(domain, bounded)
+  WHERE entity.id <= $last_id AND NOT EXISTS { (entity)-[row:HAS_STATE WHERE @in_force(row)]->() }
+  RETURN count(*) AS absent
+}
+RETURN known - absent AS count

@@ -1,0 +1,23 @@
+// The names that sort next to each wanted one, by key and by shape. Spellings of one name nearly
+// always do, and the cost does not grow with the domain.
+// Parameters: $wanted, $known_at
+UNWIND $wanted AS wanted
+CALL (wanted) {
+  MATCH (name:_Name {domain_id: wanted[0]}) USING INDEX name:_Name(domain_id, key)
+  WHERE name.key >= wanted[1]
+  RETURN name ORDER BY name.domain_id, name.key LIMIT 2
+  UNION ALL
+  MATCH (name:_Name {domain_id: wanted[0]}) USING INDEX name:_Name(domain_id, key)
+  WHERE name.key < wanted[1]
+  RETURN name ORDER BY name.domain_id DESC, name.key DESC LIMIT 2
+  UNION ALL
+  MATCH (name:_Name {domain_id: wanted[0]}) USING INDEX name:_Name(domain_id, shape)
+  WHERE name.shape >= wanted[2]
+  RETURN name ORDER BY name.domain_id, name.shape LIMIT 2
+  UNION ALL
+  MATCH (name:_Name {domain_id: wanted[0]}) USING INDEX name:_Name(domain_id, shape)
+  WHERE name.shape < wanted[2]
+  RETURN name ORDER BY name.domain_id DESC, name.shape DESC LIMIT 2
+}
+WITH DISTINCT name WHERE @believed(name)
+RETURN collect([name.domain_id, name.text, name.entity_id, name.alias]) AS names

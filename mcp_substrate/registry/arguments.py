@@ -1,0 +1,108 @@
+"""From what a client sent to checked arguments, or to an error that a model can act on."""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import tzinfo
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from mcp_substrate.model import names
+from mcp_substrate.model.errors import InvalidArgument
+from mcp_substrate.registry.schemas import Schema
+
+_SHOWN_FAULTS = 5
+_FAULTS = {
+    "missing": "It is required.",
+    "string_type": "It must be text.",
+    "string_unicode": "It holds half of a surrogate pair, which is not text. Remove that.",
+    "int_type": "It must be a whole number.",
+    "int_parsing": "It must be a whole number.",
+    "int_from_float": "It must be a whole number.",
+    "float_type": "It must be a number.",
+    "float_parsing": "It must be a number.",
+    "finite_number": "It must be a finite number.",
+    "bool_type": "It must be true or false.",
+    "bool_parsing": "It must be true or false.",
+    "greater_than": "It must be more than {gt}.",
+    "greater_than_equal": "It must be at least {ge}.",
+    "less_than_equal": "It must be at most {le}.",
+    "too_short": "It needs at least {min_length} item(s).",
+    "too_long": "It takes at most {max_length} items; send the rest in another call.",
+    "string_too_long": "It takes at most {max_length} characters.",
+}
+
+
+def check(
+    model: type[BaseModel], schema: Schema, given: Mapping[str, object], zone: tzinfo
+) -> dict[str, Any]:
+    """The arguments as the model's fields. Times without a zone are in `zone`."""
+    conformed = _conform(given, schema, "")
+    try:
+        return dict(model.model_validate(conformed, context={"zone": zone}))
+    except ValidationError as error:
+        faults = error.errors()
+    message = " ".join(map(_explain, faults[:_SHOWN_FAULTS]))
+    if len(faults) > _SHOWN_FAULTS:
+        message += f" There are {len(faults) - _SHOWN_FAULTS} more faults."
+    cause = faults[0].get("ctx", {}).get("error")
+    raise (type(cause) if isinstance(cause, InvalidArgument) else InvalidArgument)(message)
+
+
+def _explain(fault: ErrorDetails) -> str:
+    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in fault["loc"])
+    context = fault.get("ctx", {})
+    reason = context.get("error") or _FAULTS.get(fault["type"], "It is not valid.").format(
+        **context
+    )
+    return f"`{path.lstrip('.')}`: {reason}"
+
+
+def _conform(value: Any, schema: Schema, path: str) -> Any:
+    """Undo what clients do to arguments, and refuse what the schema does not know."""
+    kind = schema.get("type")
+    if kind == "array":
+        value = _decoded(value, path, "[{" if schema["items"].get("type") == "object" else "[")
+        is_one = isinstance(value, str | Mapping) or not isinstance(value, Iterable)
+        items = enumerate([value] if is_one else value)
+        return [_conform(item, schema["items"], f"{path}[{i}]") for i, item in items]
+    if kind == "object":
+        value = _decoded(value, path, "{")
+        if not isinstance(value, Mapping):
+            raise InvalidArgument(f"`{path}`: It must be an object.")
+        return _conform_object(value, schema, path) if "properties" in schema else value
+    if "enum" in schema and value not in schema["enum"] and "x-checked" not in schema:
+        choices = ", ".join(map(str, schema["enum"]))
+        raise InvalidArgument(f"`{path}`: {str(value)[:80]!r} is not one of {choices}.")
+    if kind in ("integer", "number") and isinstance(value, bool):
+        raise InvalidArgument(f"`{path}`: It must be a number.")
+    if kind == "integer" and isinstance(value, int | float) and abs(value) >= 2**63:
+        raise InvalidArgument(f"`{path}`: The number is too large.")
+    return value
+
+
+def _conform_object(value: Mapping[str, Any], schema: Schema, path: str) -> dict[str, Any]:
+    known, conformed = schema["properties"], {}
+    for key, item in value.items():
+        where = f"{path}.{key}".lstrip(".")
+        if key in known:
+            if item is not None:
+                conformed[key] = _conform(item, known[key], where)
+        elif key not in schema.get("x-ignored", ()):
+            nearest = names.nearest(str(key), known, limit=1)
+            hint = f" Did you mean `{nearest[0]}`?" if nearest else ""
+            valid = ", ".join(known) or "none"
+            raise InvalidArgument(f"`{where[:200]}` is not an argument.{hint} Valid: {valid}.")
+    return conformed
+
+
+def _decoded(value: Any, path: str, openers: str) -> Any:
+    if not (isinstance(value, str) and value.lstrip().startswith(tuple(openers))):
+        return value
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError) as error:
+        raise InvalidArgument(
+            f"`{path}`: It looks like JSON but is malformed ({error}). Send a real list or object."
+        ) from None

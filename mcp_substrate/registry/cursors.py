@@ -1,0 +1,58 @@
+"""Where a cut reply goes on. A cursor holds all of that, so any process can take it up."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from mcp_substrate.model.errors import InvalidArgument
+from mcp_substrate.model.times import Instant
+
+_RESTART = "Repeat the call without `cursor` to start again."
+
+
+class Cursor(NamedTuple):
+    call: str
+    """The digest of the tool and its other arguments."""
+    epoch: str
+    valid_at: Instant
+    known_at: Instant
+    position: Any
+    totals: dict[str, int]
+
+    def encode(self) -> str:
+        body = json.dumps(self, separators=(",", ":")).encode()
+        return base64.urlsafe_b64encode(_checksum(body) + body).decode().rstrip("=")
+
+    @classmethod
+    def decode(cls, text: str, call: str) -> "Cursor":
+        try:
+            raw = base64.urlsafe_b64decode(text.strip() + "==")
+            if raw[:4] != _checksum(raw[4:]):
+                raise ValueError(text)
+            cursor = cls(*json.loads(raw[4:]))
+        except (ValueError, TypeError):
+            raise InvalidArgument(
+                f"`cursor` is not a next_cursor, or was not copied whole. {_RESTART}"
+            ) from None
+        if cursor.call != call:
+            raise InvalidArgument(
+                "`cursor` comes from another call. Pass it with the same tool and the same other "
+                "arguments as the call that returned it."
+            )
+        return cursor
+
+    def check_epoch(self, epoch: str) -> None:
+        if not epoch.startswith(self.epoch):
+            raise InvalidArgument(
+                f"`cursor` comes from another store, or this one was rebuilt since. {_RESTART}"
+            )
+
+
+def call_digest(tool: str, arguments: Mapping[str, object]) -> str:
+    return _checksum(repr((tool, sorted(arguments.items()))).encode(errors="replace")).hex()
+
+
+def _checksum(data: bytes) -> bytes:
+    return hashlib.blake2s(data, digest_size=4).digest()

@@ -1,0 +1,130 @@
+"""`@operation`: one typed function is a tool, a command, a Python method and a page of docs."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+from pydantic import BaseModel, create_model
+
+from mcp_substrate.registry.fields import Part, Time, doc
+from mcp_substrate.registry.replies import Stream
+from mcp_substrate.registry.schemas import Schema, flat_schema
+from mcp_substrate.store.commit import Commit
+from mcp_substrate.store.snapshot import Snapshot
+
+F = TypeVar("F", bound=Callable[..., Any])
+Clock = Literal["valid_at", "known_at"]
+
+_ADDED = {
+    "valid_at": Annotated[Time | None, doc("When it was true in the world. Default: known_at.")],
+    "known_at": Annotated[Time | None, doc("As the store believed then. Default: now.")],
+    "cursor": Annotated[str | None, doc("A reply's next_cursor, with the same other arguments.")],
+}
+
+
+class Toolset(StrEnum):
+    KNOWLEDGE = "knowledge"
+    GDS = "gds"
+    MEMORY = "memory"
+    TEMPORAL = "temporal"
+    AUDIT = "audit"
+
+
+@dataclass(frozen=True)
+class Operation:
+    function: Callable[..., Any]
+    toolset: Toolset
+    title: str
+    context: type[Snapshot] | None
+    """What the function takes first: a Commit, a Snapshot, or nothing."""
+    clocks: tuple[Clock, ...]
+    read_only: bool
+    destructive: bool
+    idempotent: bool
+    open_world: bool
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def description(self) -> str:
+        """The docstring, a paragraph to a line."""
+        paragraphs = (inspect.getdoc(self.function) or "").split("\n\n")
+        return "\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
+
+    @cached_property
+    def _hints(self) -> dict[str, Any]:
+        return get_type_hints(self.function, include_extras=True)
+
+    @property
+    def streams(self) -> bool:
+        return get_origin(self._hints["return"]) is Stream
+
+    @property
+    def reply_type(self) -> Any:
+        """The TypedDict that callers get."""
+        return get_args(self._hints["return"])[0] if self.streams else self._hints["return"]
+
+    @property
+    def added(self) -> tuple[str, ...]:
+        """The arguments that the runner handles, and the function never sees."""
+        pages = self.streams and self.context is Snapshot
+        return (*self.clocks, *(["cursor"] if pages else []))
+
+    @cached_property
+    def model(self) -> type[BaseModel]:
+        own = list(inspect.signature(self.function).parameters.values())[bool(self.context) :]
+        fields: dict[str, Any] = {
+            p.name: (self._hints[p.name], ... if p.default is p.empty else p.default) for p in own
+        }
+        fields |= {name: (_ADDED[name], None) for name in self.added}
+        return create_model(self.name, __base__=Part, **fields)
+
+    @cached_property
+    def schema(self) -> Schema:
+        return flat_schema(self.model) | {"additionalProperties": False}
+
+
+OPERATIONS: dict[str, Operation] = {}
+
+
+def operation(
+    toolset: Toolset,
+    *,
+    title: str | None = None,
+    clocks: tuple[Clock, ...] = ("valid_at", "known_at"),
+    read_only: bool | None = None,
+    destructive: bool = False,
+    idempotent: bool | None = None,
+    open_world: bool = True,
+) -> Callable[[F], F]:
+    """Declare a tool. Its signature is the schema, and its docstring is written for the caller.
+
+    A function whose first parameter is a `Commit` writes. One whose first is a `Snapshot` reads,
+    pinned by the `clocks` arguments, and takes a `cursor` if it returns a `Stream`. One with
+    neither needs no database. The other options are MCP's hints; reads default to read-only and
+    idempotent, and `--read-only` drops every tool that is not read-only.
+    """
+
+    def declare(function: F) -> F:
+        first = next(iter(inspect.signature(function).parameters.values()), None)
+        context = first.annotation if first and first.annotation in (Snapshot, Commit) else None
+        reads = context is not Commit if read_only is None else read_only
+        OPERATIONS[function.__name__] = Operation(
+            function,
+            toolset,
+            title or function.__name__.replace("_", " ").title(),
+            context,
+            clocks if context is Snapshot else (),
+            reads,
+            destructive,
+            reads if idempotent is None else idempotent,
+            open_world,
+        )
+        return function
+
+    return declare

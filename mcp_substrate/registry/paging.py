@@ -1,0 +1,86 @@
+"""Fits a reply into the caller's size limit."""
+
+from typing import Any, NamedTuple
+
+from mcp_substrate.registry.replies import Item, Stream, list_at, size
+
+_CLIPPED = (
+    "Texts or lists marked … were shortened to fit --max-result-chars. The store has them whole."
+)
+# The two clocks, the totals, a cursor and the note above.
+_ENVELOPE_CHARS = 480
+_SHORTEST_TEXT = 40
+
+
+class Page(NamedTuple):
+    reply: dict[str, Any]
+    next_item: Item | None
+    """The first item that there was no room for."""
+
+
+def room(max_chars: int, shell: object, rest: object = None) -> int:
+    """The characters left for a stream's items."""
+    return max_chars - _ENVELOPE_CHARS - size(shell) - (size(rest) if rest else 0)
+
+
+def fill(stream: Stream[Any], position: Any, max_chars: int | None, rest: object = None) -> Page:
+    """As many items as fit. A page always has one, clipped if need be, so that paging ends."""
+    reply, left = stream.shell, None
+    if max_chars is not None:
+        reply = fit(reply, max_chars * 3 // 4)
+        left = room(max_chars, reply, rest)
+    for count, item in enumerate(stream.items(position)):
+        value = item.value
+        if count == stream.limit:
+            return Page(reply, item)
+        if left is not None:
+            needed = size(value) + 2
+            # A write names another read for what it leaves out, so it need not force an item in.
+            if needed > left and (count or rest):
+                return Page(reply, item)
+            if needed > left:
+                value, reply["clipped"] = _clip(value, left - 2), _CLIPPED
+            left -= needed
+        list_at(reply, item.path).append(value)
+    return Page(reply, None)
+
+
+def fit(reply: dict[str, Any], max_chars: int | None) -> dict[str, Any]:
+    """The reply, clipped if it is too large."""
+    if max_chars is None or size(reply) <= max_chars - _ENVELOPE_CHARS:
+        return reply
+    return {**_clip(reply, max_chars - _ENVELOPE_CHARS), "clipped": _CLIPPED}
+
+
+def _clip(value: Any, max_chars: int) -> Any:
+    longest = max_chars
+    while size(shorter := _shorten(value, longest)) > max_chars:
+        if longest <= _SHORTEST_TEXT:
+            return _drop_keys(shorter, max_chars)
+        longest = longest * 3 // 4
+    return shorter
+
+
+def _shorten(value: Any, longest: int) -> Any:
+    longest = max(longest, _SHORTEST_TEXT)
+    if isinstance(value, str):
+        return value if len(value) <= longest else value[:longest] + "…"
+    if isinstance(value, dict):
+        return {_shorten(key, longest): _shorten(item, longest) for key, item in value.items()}
+    if isinstance(value, list):
+        most = longest // 10
+        return [_shorten(item, longest) for item in value[:most]] + ["…"] * (len(value) > most)
+    return value
+
+
+def _drop_keys(value: Any, max_chars: int) -> Any:
+    """The last resort, for a value with too many keys: keep the first that fit."""
+    if not isinstance(value, dict):
+        return "…"
+    kept, left = {}, max_chars - 12
+    for key, item in value.items():
+        left -= size({key: item})
+        if left < 0:
+            break
+        kept[key] = item
+    return kept | {"…": "…"}

@@ -1,0 +1,98 @@
+"""What an operation returns: a reply, or a stream from which replies of any size can be cut."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, NotRequired, TypedDict, TypeVar
+
+DEFAULT_MAX_CHARS = 40_000
+
+
+class ToolCall(TypedDict):
+    """A call that is ready to be made."""
+
+    tool: str
+    arguments: dict[str, Any]
+
+
+class Reply(TypedDict):
+    """The keys that any reply may have. The runner sets all but `notice`."""
+
+    valid_at: NotRequired[str]
+    known_at: NotRequired[str]
+    truncated: NotRequired[bool]
+    total: NotRequired[int]
+    next_cursor: NotRequired[str | None]
+    continue_with: NotRequired[ToolCall]
+    clipped: NotRequired[str]
+    notice: NotRequired[str]
+
+
+R = TypeVar("R", bound=Reply)
+
+
+class Item(NamedTuple):
+    """One element of a list in a reply."""
+
+    path: str
+    """The keys that lead to that list, joined by dots."""
+    value: object
+    position: Any
+    """JSON from which the stream can start again at this item."""
+
+
+@dataclass(frozen=True)
+class Stream(Generic[R]):
+    """A reply whose lists are filled only as far as there is room."""
+
+    shell: R
+    """The reply with those lists empty."""
+    items: Callable[[Any], Iterable[Item]]
+    """The items from a position on; from the first, if the position is None."""
+    totals: Callable[[], dict[str, int]] = dict
+    """`total` and any other exact counts, over all pages."""
+    rest: ToolCall | None = None
+    """For a write: the read that has what was cut, if not the commit's own changes."""
+    limit: int | None = None
+    """The most items on a page, however much room there is."""
+
+
+def listing(reply: R, *paths: str, rest: ToolCall | None = None) -> Stream[R]:
+    """A whole reply as a stream of its lists, one after another. `total` counts the first."""
+    lists = {path: list(list_at(reply, path)) for path in paths}
+    for path in paths:
+        list_at(reply, path).clear()
+    totals = {f"total_{path.rpartition('.')[2]}": len(lists[path]) for path in paths[1:]}
+    totals["total"] = reply.get("total", len(lists[paths[0]]))
+
+    def items(start: int | None) -> Iterator[Item]:
+        flat = [(path, value) for path, values in lists.items() for value in values]
+        return (Item(*flat[i], i) for i in range(start or 0, len(flat)))
+
+    return Stream(reply, items, lambda: totals, rest)
+
+
+def list_at(reply: Mapping[str, Any], path: str) -> list[Any]:
+    found: Any = reply
+    for key in path.split("."):
+        found = found[key]
+    assert isinstance(found, list)
+    return found
+
+
+_measure = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def size(value: object) -> int:
+    """Characters of JSON, counting the spaces that a client may add when it prints it."""
+    return len(_measure(value))
+
+
+def text_blocks(reply: Mapping[str, Any]) -> list[str]:
+    """The whole reply as text. A wrapped `result` comes first and bare, as older clients expect."""
+    blocks: list[Any] = [reply]
+    if "result" in reply:
+        blocks = [reply["result"]]
+        if beside := {key: value for key, value in reply.items() if key != "result"}:
+            blocks.append(beside)
+    return [json.dumps(block, ensure_ascii=False, separators=(",", ":")) for block in blocks]

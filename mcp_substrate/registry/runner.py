@@ -1,0 +1,179 @@
+"""Calls operations under the rules that hold for every tool. Each door is a thin layer on this."""
+
+import logging
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
+from typing import Any
+
+from mcp_substrate.localdb import LocalDatabase, Progress
+from mcp_substrate.model import names, times
+from mcp_substrate.model.deadline import Deadline
+from mcp_substrate.model.errors import NotFound, OutcomeUnknown, ReadOnly, SubstrateError
+from mcp_substrate.registry import arguments, paging
+from mcp_substrate.registry.cursors import Cursor, call_digest
+from mcp_substrate.registry.operations import OPERATIONS, Operation
+from mcp_substrate.registry.replies import Stream, ToolCall
+from mcp_substrate.registry.settings import Settings
+from mcp_substrate.store.commit import Commit
+from mcp_substrate.store.database import Database
+from mcp_substrate.store.snapshot import Snapshot
+from mcp_substrate.store.store import UNSURE, Store
+
+log = logging.getLogger(__name__)
+
+_POLL_S = 0.25
+_COMMIT_GRACE_S = 15
+_LONGEST_ERROR = 1_500
+
+
+class Runner:
+    """The operations that `settings` allow, on one store. Safe to share between threads."""
+
+    def __init__(
+        self, settings: Settings, on_progress: Callable[[Progress], None] | None = None
+    ) -> None:
+        self.settings = settings
+        self.store = Store(
+            Database(
+                settings.address,
+                LocalDatabase(settings.home),
+                patience_s=settings.patience_s,
+                on_progress=on_progress,
+            )
+        )
+        self.operations = {
+            name: operation
+            for name, operation in OPERATIONS.items()
+            if operation.toolset in settings.toolsets
+            and (operation.read_only or not settings.read_only)
+        }
+
+    def close(self) -> None:
+        self.store.database.close()
+
+    def deadline(self) -> Deadline:
+        """The time limit for a call that starts now, by which it can also be cancelled."""
+        return Deadline(self.settings.timeout_s)
+
+    def call(
+        self, tool: str, given: Mapping[str, object], deadline: Deadline | None = None
+    ) -> dict[str, Any]:
+        """The tool's structured reply. Every failure is a SubstrateError, fit to show."""
+        try:
+            operation = self._find(tool)
+            checked = arguments.check(operation.model, operation.schema, given, self.settings.zone)
+            limit = deadline or self.deadline()
+            return _within(limit, lambda: self._run(operation, checked, limit))
+        except OutcomeUnknown:
+            raise
+        except Exception as error:
+            raise _presentable(tool, error) from error
+
+    def _find(self, tool: str) -> Operation:
+        if tool in self.operations:
+            return self.operations[tool]
+        if tool not in OPERATIONS:
+            raise NotFound(f"There is no tool {tool!r}.{names.suggest(tool, self.operations)}")
+        if (toolset := OPERATIONS[tool].toolset) not in self.settings.toolsets:
+            raise NotFound(f"{tool} is switched off. Add {toolset} to --toolsets to use it.")
+        raise ReadOnly(f"{tool} writes, and this server was started with --read-only.")
+
+    def _run(
+        self, operation: Operation, checked: dict[str, Any], deadline: Deadline
+    ) -> dict[str, Any]:
+        max_chars = self.settings.max_chars
+        if operation.context is None:
+            return paging.fit(operation.function(**checked), max_chars)
+        if operation.context is Commit:
+            return self.store.write(
+                lambda commit: _write(operation, commit, checked),
+                deadline,
+                tool=operation.name,
+                max_chars=max_chars,
+            )
+        added = {name: checked.pop(name) for name in operation.added}
+        call = call_digest(operation.name, checked)
+        cursor = Cursor.decode(added["cursor"], call) if added.get("cursor") else None
+        return self.store.read(
+            lambda snapshot: read(operation, snapshot, checked, call, cursor),
+            deadline,
+            valid_at=cursor.valid_at if cursor else added.get("valid_at"),
+            known_at=cursor.known_at if cursor else added.get("known_at"),
+            max_chars=max_chars,
+        )
+
+
+def read(
+    operation: Operation,
+    snapshot: Snapshot,
+    checked: Mapping[str, Any],
+    call: str = "",
+    cursor: Cursor | None = None,
+) -> dict[str, Any]:
+    """One page of a read's reply, with its two clocks."""
+    if cursor:
+        cursor.check_epoch(snapshot.pin.epoch)
+    answer = operation.function(snapshot, **checked)
+    pins = {"valid_at": times.iso(snapshot.valid_at), "known_at": times.iso(snapshot.known_at)}
+    if not isinstance(answer, Stream):
+        return paging.fit(answer, snapshot.max_chars) | pins
+    reply, cut = paging.fill(answer, cursor and cursor.position, snapshot.max_chars)
+    totals = cursor.totals if cursor else answer.totals()
+    if cut:
+        epoch = snapshot.pin.epoch[:8]
+        cursor = Cursor(call, epoch, snapshot.valid_at, snapshot.known_at, cut.position, totals)
+    next_cursor = cursor.encode() if cut and cursor else None
+    return reply | pins | totals | {"truncated": cut is not None, "next_cursor": next_cursor}
+
+
+def _write(operation: Operation, commit: Commit, checked: Mapping[str, Any]) -> dict[str, Any]:
+    answer = operation.function(commit, **checked)
+    known_at = times.iso(commit.known_at if commit.is_empty else commit.at)
+    pins = {"valid_at": times.iso(commit.at), "known_at": known_at}
+    if not isinstance(answer, Stream):
+        return paging.fit(answer, commit.max_chars) | pins
+    assert answer.rest is not None
+    rest = ToolCall(tool=answer.rest["tool"], arguments={"known_at": known_at})
+    rest["arguments"] |= answer.rest["arguments"]
+    reply, cut = paging.fill(answer, None, commit.max_chars, rest)
+    reply |= pins | answer.totals() | {"truncated": cut is not None}
+    return reply | {"continue_with": rest} if cut else reply
+
+
+def _within(deadline: Deadline, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """Do the work in a thread, so that even a database that hangs cannot hold the caller."""
+    outcome: Future[dict[str, Any]] = Future()
+
+    def attend() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=attend, daemon=True).start()
+    try:
+        while not deadline.passed:
+            if wait([outcome], min(deadline.remaining_s or _POLL_S, _POLL_S)).done:
+                return outcome.result()
+    except KeyboardInterrupt:
+        deadline.cancel()
+        raise
+    if deadline.cancel():
+        raise deadline.error()
+    if not wait([outcome], _COMMIT_GRACE_S).done:
+        raise OutcomeUnknown(UNSURE)
+    return outcome.result()
+
+
+def _presentable(tool: str, error: Exception) -> SubstrateError:
+    if not isinstance(error, SubstrateError) or error.code == SubstrateError.code:
+        log.error("%s failed", tool, exc_info=error)
+        return SubstrateError(
+            f"{tool} failed on a fault in mcp-substrate or a damaged store. Nothing was written. "
+            "The log (standard error) has the details; please report them."
+        )
+    message = str(error)
+    if len(message) > _LONGEST_ERROR:
+        message = f"{message[: _LONGEST_ERROR // 2]} … {message[-_LONGEST_ERROR // 2 :]}"
+    return type(error)(f"{message} Nothing was written.")

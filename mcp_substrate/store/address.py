@@ -1,0 +1,35 @@
+"""Where a Neo4j is, and how a connection to it can fail."""
+
+from dataclasses import dataclass, field
+
+from mcp_substrate.model.errors import SubstrateError, Unavailable
+
+
+@dataclass(frozen=True)
+class Address:
+    """The defaults are those of mcp-temporal-knowledge."""
+
+    url: str = "bolt://localhost:7687"
+    username: str = "neo4j"
+    password: str = field(default="password", repr=False)
+    database: str = "neo4j"
+
+
+class ConnectionLost(Unavailable):
+    """The server went away. Connecting again may help."""
+
+
+class Contended(Unavailable):
+    """The server gave up on a transaction for now. Running it again may help."""
+
+
+class StatementFailed(SubstrateError):
+    """Neo4j refused a statement. Unless the caller wrote the statement, that is our fault."""
+
+    def __init__(self, neo4j_code: str, reason: str) -> None:
+        super().__init__(
+            f"The database refused an internal statement ({neo4j_code}). This is a fault in "
+            "mcp-substrate or a damaged store; the server's log has the details."
+        )
+        self.neo4j_code = neo4j_code
+        self.reason = reason

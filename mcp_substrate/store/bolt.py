@@ -1,0 +1,170 @@
+"""The Neo4j driver behind our own errors. Importing it takes a second, so do that late."""
+
+import logging
+import re
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import neo4j
+from neo4j import exceptions
+
+from mcp_substrate.model.deadline import Deadline
+from mcp_substrate.model.errors import SubstrateError, Unavailable
+from mcp_substrate.store.address import Address, ConnectionLost, Contended, StatementFailed
+from mcp_substrate.store.statements import statement
+
+log = logging.getLogger(__name__)
+
+_OLDEST_SERVER = (5, 26)
+_CONNECT_TIMEOUT_S = 15
+
+
+class Transaction:
+    """An open transaction. It is rolled back unless `commit` is called."""
+
+    def __init__(self, bolt: "Bolt", native: neo4j.Transaction, deadline: Deadline) -> None:
+        self.bolt = bolt
+        self.native = native
+        self.deadline = deadline
+
+    def run(self, name: str, /, **parameters: object) -> list[dict[str, Any]]:
+        """All rows of a statement of `cypher/`."""
+        self.deadline.check()
+        with self.bolt.translating(self.deadline):
+            return _rows(self.native.run(statement(name).text, parameters))
+
+    def commit(self) -> None:
+        with self.bolt.translating(self.deadline):
+            self.native.commit()
+
+
+class Bolt:
+    """A pool of connections to one database."""
+
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        # On a cluster, bookmarks make this process's reads wait for its own writes.
+        routed = address.url.startswith("neo4j")
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager() if routed else None
+        try:
+            self.driver = neo4j.GraphDatabase.driver(
+                address.url,
+                auth=(address.username, address.password),
+                connection_timeout=_CONNECT_TIMEOUT_S,
+                connection_acquisition_timeout=_CONNECT_TIMEOUT_S,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+        except (exceptions.ConfigurationError, ValueError):
+            raise Unavailable(
+                f"{self._shown_url!r} is not a Neo4j address. Give --db-url like "
+                "bolt://localhost:7687 or neo4j+s://host, and the login in --username and "
+                "--password."
+            ) from None
+
+    @property
+    def _shown_url(self) -> str:
+        return re.sub(r"(?<=//).*@|^[^/]*@", "", self.address.url)
+
+    def close(self) -> None:
+        self.driver.close()
+
+    def check_server(self) -> None:
+        """Log in, and refuse a server that is too old for our statements."""
+        with self.translating(Deadline(None)):
+            agent = self.driver.get_server_info().agent
+        version = re.search(r"(\d+)\.(\d+)", agent)
+        if version and (int(version[1]), int(version[2])) < _OLDEST_SERVER:
+            raise Unavailable(
+                f"{self._shown_url} runs {agent}, and mcp-substrate needs Neo4j 5.26 or later. "
+                "Upgrade it, or leave out --db-url to use the built-in database."
+            )
+
+    def run(self, name: str, deadline: Deadline, /, **parameters: object) -> list[dict[str, Any]]:
+        """All rows of a statement of `cypher/`, in a write transaction of its own."""
+        query = neo4j.Query(statement(name).text, timeout=_timeout_s(deadline))
+        with self.translating(deadline), self._session(write=True) as session:
+            return _rows(session.run(query, parameters))
+
+    @contextmanager
+    def transaction(self, deadline: Deadline, *, write: bool) -> Iterator[Transaction]:
+        """A transaction that the server stops when the deadline passes or is cancelled."""
+        call = uuid.uuid4().hex
+        terminator = threading.Thread(target=self._terminate, args=(call,), daemon=True)
+        session = self._session(write=write)
+        try:
+            with deadline.on_cancel(terminator.start):
+                with self.translating(deadline):
+                    native = session.begin_transaction(
+                        {"substrate_call": call}, timeout=_timeout_s(deadline)
+                    )
+                yield Transaction(self, native, deadline)
+        finally:
+            # Closing rolls back. If that fails, the server has dropped the transaction anyway.
+            with suppress(exceptions.GqlError, OSError):
+                session.close()
+
+    def _session(self, *, write: bool) -> neo4j.Session:
+        return self.driver.session(
+            database=self.address.database,
+            default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
+            bookmark_manager=self._bookmarks,
+        )
+
+    def _terminate(self, call: str) -> None:
+        try:
+            self.run("clock/terminate", Deadline(_CONNECT_TIMEOUT_S), call=call)
+        except SubstrateError as error:
+            log.debug("Could not stop a transaction, which will time out instead: %s", error)
+
+    @contextmanager
+    def translating(self, deadline: Deadline) -> Iterator[None]:
+        """Raise our errors in place of the driver's."""
+        try:
+            yield
+        except exceptions.Neo4jError as error:
+            raise self._refusal(error, deadline) from error
+        except (exceptions.DriverError, OSError) as error:
+            raise ConnectionLost(
+                f"Cannot reach Neo4j at {self._shown_url}. Check that it is running and that "
+                "--db-url is right, then try again."
+            ) from error
+
+    def _refusal(self, error: exceptions.Neo4jError, deadline: Deadline) -> SubstrateError:
+        code, where = error.code or "", f"Neo4j at {self._shown_url}"
+        if deadline.passed or "TimedOut" in code:
+            return deadline.error()
+        if ".Security." in code:
+            return Unavailable(
+                f"{where} refused the user {self.address.username!r} ({code}). Check --username "
+                "and --password (NEO4J_USERNAME, NEO4J_PASSWORD), and that user's rights."
+            )
+        if code.endswith("DatabaseNotFound"):
+            return Unavailable(
+                f"{where} has no database {self.address.database!r}. Check --database."
+            )
+        if "Memory" in code:
+            return Unavailable(
+                f"{where} ran out of memory for this call. Narrow the call or send a smaller "
+                "batch, or give Neo4j more memory."
+            )
+        if code.endswith("DatabaseUnavailable"):
+            return ConnectionLost(f"{where} is not serving the database now. Try again shortly.")
+        if error.is_retryable() or code.endswith(("Terminated", "LockClientStopped")):
+            return Contended(f"{where} broke off the call ({code}). Try again.")
+        return StatementFailed(code, error.message or "")
+
+
+def _rows(result: neo4j.Result) -> list[dict[str, Any]]:
+    keys = result.keys()
+    # Not `Record.data`, which copies every nested list.
+    return [dict(zip(keys, record, strict=True)) for record in result]
+
+
+def _timeout_s(deadline: Deadline) -> float | None:
+    # To Neo4j, zero means no limit.
+    remaining = deadline.remaining_s
+    return None if remaining is None else max(remaining, 0.001)

@@ -1,0 +1,186 @@
+"""Writing entities: versions, state rows, the mirror, and what is derived from them."""
+
+from collections.abc import Iterable, Sequence
+
+from mcp_substrate.model import history, intervals, names, terms, times
+from mcp_substrate.model.errors import NameTaken
+from mcp_substrate.model.intervals import ALWAYS, Interval, Segment
+from mcp_substrate.model.records import Content, Domain, Entity, Row, Status, Version
+from mcp_substrate.store.commit import Commit
+from mcp_substrate.store.directory import Claim
+
+
+def scope_term(domain_id: int) -> str:
+    """The search term that all of a domain's versions carry."""
+    return f"d{domain_id}"
+
+
+def take_name(commit: Commit, name: str, held: Iterable[Claim], *, distinct: bool) -> None:
+    """Make way for a name, given other entities' claims to it. A name displaces an alias."""
+    for claim in held:
+        if claim.is_alias:
+            if claim.text == name:
+                _release(commit, claim.entity_id, name)
+                commit.touch(claim.domain_id, claim.entity_id)
+        elif claim.text == name:
+            raise NameTaken(
+                f"{name!r} already exists in this domain. Use evolve_knowledge to revise it, or "
+                "confirm_knowledge if it still holds. Choose another name only for another thing."
+            )
+        elif not distinct:
+            raise NameTaken(
+                f"{name!r} differs only by case from {claim.text!r}, which already exists. Use "
+                "evolve_knowledge to revise that, or pass distinct: true if they are two things."
+            )
+
+
+def create(
+    commit: Commit,
+    domain: Domain,
+    name: str,
+    aliases: Sequence[str],
+    content: Content,
+    interval: Interval,
+) -> Entity:
+    """Stage an entity under a name that `take_name` has cleared."""
+    version = Version(commit.new_id(), 1, name, tuple(aliases), content, "created", commit.at)
+    state = Segment(interval, version)
+    status = intervals.standing(interval, commit.at)
+    entity = Entity(
+        version.entity_id, domain.name, domain.id, version, version.aliases, status, state
+    )
+    identity = {"id": entity.id, "domain": domain.name, "bounded": interval != ALWAYS or None}
+    row = _chain_row(commit, entity, identity)
+    commit.stage("chains/create", {**row, "state": commit.clocks(interval)})
+    for text, is_alias in _claims(entity):
+        _claim(commit, entity, text, is_alias)
+    return entity
+
+
+def append(
+    commit: Commit,
+    entity: Entity,
+    version: Version,
+    rows: Sequence[Row[Version]],
+    timeline: Sequence[Segment[Version]],
+) -> Entity:
+    """Stage the entity's next version, and replace the open ones of `rows` by `timeline`.
+
+    `rows` may leave out states that end before the one nearest to now.
+    """
+    for segment in commit.supersede(rows, timeline, version.reason, version.note):
+        row = {"entity_id": entity.id, "version": segment.value.number}
+        commit.stage("chains/open_states", {**row, "state": commit.clocks(segment.interval)})
+
+    status: Status
+    if timeline:
+        state = intervals.nearest(timeline, commit.at)
+        status = intervals.standing(state.interval, commit.at)
+    else:
+        state, status = Segment(ALWAYS, version), "merged" if version.merged_into else "wrong"
+    after = Entity(
+        entity.id, entity.domain, entity.domain_id, version, version.aliases, status, state
+    )
+    # Once set, `bounded` stays: counts at an earlier `known_at` rely on it too.
+    resized = intervals.differences(history.believed(rows), timeline, lambda _: True)
+    commit.stage("chains/append", _chain_row(commit, after, {"bounded": True} if resized else {}))
+
+    for text, _ in _claims(entity) - _claims(after):
+        _release(commit, entity.id, text)
+    for text, is_alias in _claims(after) - _claims(entity):
+        _claim(commit, after, text, is_alias)
+    return after
+
+
+def confirm(commit: Commit, entity: Entity) -> None:
+    """Stage a confirmation of the entity's state."""
+    row = {"entity_id": entity.id, "version": entity.state.value.number}
+    commit.stage(
+        "chains/confirm", {**row, "session_id": commit.session_id, "t_created": commit.moment}
+    )
+    commit.touch(entity.domain_id, entity.id)
+
+
+def _chain_row(commit: Commit, entity: Entity, extra: dict[str, object]) -> dict[str, object]:
+    commit.touch(entity.domain_id, entity.id)
+    mirror = {
+        # A folded duplicate gives up its name, so the constraint lets another entity have it.
+        "name": None if entity.status == "merged" else entity.name,
+        "status": entity.status,
+        "ont_type": entity.content.type,
+        "t_created": times.to_datetime(entity.state.value.t_created),
+        **_statement(entity.content),
+    }
+    return {
+        "session_id": commit.session_id,
+        "entity": mirror | extra,
+        "labels": entity.content.labels,
+        "version": _version_properties(entity.head, entity.domain_id),
+    }
+
+
+def _statement(content: Content) -> dict[str, object]:
+    return {
+        "description": content.description,
+        "confidence": content.confidence,
+        "sources": content.sources,
+        "t_valid": times.to_datetime(content.t_valid),
+    }
+
+
+def _version_properties(version: Version, domain_id: int) -> dict[str, object]:
+    content, all_names = version.content, " | ".join((version.name, *version.aliases))
+    properties = {
+        "entity_id": version.entity_id,
+        "domain_id": domain_id,
+        "version": version.number,
+        "name": version.name,
+        "aliases": version.aliases or None,
+        "type": content.type,
+        "sub_labels": content.sub_labels or None,
+        **_statement(content),
+        "at": times.to_datetime(content.at),
+        "reason": version.reason,
+        "note": version.note,
+        "t_created": times.to_datetime(version.t_created),
+        "absorbs_through": version.absorbs_through,
+        "merged_into": version.merged_into,
+        "absorbed": version.absorbed or None,
+        **_search_terms(domain_id, all_names, content.description),
+    }
+    return {key: value for key, value in properties.items() if value is not None}
+
+
+def _search_terms(domain_id: int, name: str, description: str) -> dict[str, object]:
+    return {
+        "scope": scope_term(domain_id),
+        "name_terms": " ".join(terms.index_terms(name)),
+        "terms": " ".join(terms.index_terms(description)),
+        "inflections": " ".join(terms.inflections(f"{name} {description}")),
+    }
+
+
+def _claims(entity: Entity) -> set[tuple[str, bool]]:
+    if entity.status == "merged":
+        return set()
+    return {(entity.name, False), *((alias, True) for alias in entity.aliases)}
+
+
+def _claim(commit: Commit, entity: Entity, text: str, is_alias: bool) -> None:
+    row: dict[str, object] = {
+        "domain_id": entity.domain_id,
+        "entity_id": entity.id,
+        "text": text,
+        "key": names.key(text),
+        "shape": names.shape(text),
+        "alias": is_alias,
+        "tx_from": commit.moment,
+    }
+    if entity.head.number > 1:
+        # The versions that hold at other valid times were indexed without this name.
+        row |= _search_terms(entity.domain_id, text, "")
+    commit.stage("names/claim", row)
+
+
+def _release(commit: Commit, entity_id: int, text: str) -> None:
+    commit.stage("names/release", {"entity_id": entity_id, "text": text, "tx_to": commit.moment})

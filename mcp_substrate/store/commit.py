@@ -1,0 +1,111 @@
+"""One write: what it may read, what it has staged, and its entry in the log of commits."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from mcp_substrate.model import intervals, times
+from mcp_substrate.model.intervals import Interval, Segment
+from mcp_substrate.model.records import ClosedReason, Row
+from mcp_substrate.model.times import Instant
+from mcp_substrate.store.snapshot import Pin, Snapshot
+
+if TYPE_CHECKING:
+    from mcp_substrate.store.bolt import Transaction
+
+T = TypeVar("T")
+
+# Each may match what an earlier one creates.
+_WRITE_ORDER = (
+    "domains/create",
+    "sessions/begin",
+    "sessions/end",
+    "clock/close_rows",
+    "chains/create",
+    "chains/append",
+    "chains/open_states",
+    "chains/confirm",
+    "names/release",
+    "names/claim",
+    "connections/open",
+)
+
+
+class Commit(Snapshot):
+    """A writer's turn at the clock.
+
+    Reads see the store as the commit before left it. Changes are staged and sent together, a
+    statement for each kind, so a batch costs the same round trips as one item.
+    """
+
+    is_latest = True
+
+    def __init__(self, transaction: "Transaction", previous: Pin, max_chars: int | None) -> None:
+        self.at: Instant = max(times.now(), previous.at + 1)
+        super().__init__(transaction, previous, self.at, max_chars)
+        self.moment = times.to_datetime(self.at)
+        self.session_id: str | None = None
+        self._last_id = previous.last_id
+        self._staged: dict[str, list[object]] = {name: [] for name in _WRITE_ORDER}
+        self._domains: set[int] = set()
+        self._entities: set[int] = set()
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether nothing is staged. An empty commit is rolled back."""
+        return not any(self._staged.values())
+
+    def new_id(self) -> int:
+        """An id for a domain, entity or connection, higher than all before it."""
+        self._last_id += 1
+        return self._last_id
+
+    def stage(self, name: str, row: object) -> None:
+        """Add to the `$rows` of a writing statement."""
+        self._staged[name].append(row)
+
+    def touch(self, domain_id: int, entity_id: int | None = None) -> None:
+        """Record what this commit affects."""
+        self._domains.add(domain_id)
+        if entity_id is not None:
+            self._entities.add(entity_id)
+
+    def clocks(self, interval: Interval) -> dict[str, object]:
+        """The two clocks of a row that this commit appends."""
+        return {
+            "valid_from": times.to_datetime(interval.start),
+            "valid_to": times.to_datetime(interval.end),
+            "tx_from": self.moment,
+        }
+
+    def supersede(
+        self,
+        rows: Sequence[Row[T]],
+        timeline: Iterable[Segment[T]],
+        reason: ClosedReason,
+        note: str | None,
+    ) -> list[Segment[T]]:
+        """Close the open rows that are not in `timeline`, and give the segments to append."""
+        wanted = intervals.in_order(timeline)
+        held = {row.segment: row for row in rows if row.believed}
+        for segment in held.keys() - set(wanted):
+            closing = {"tx_to": self.moment, "reason": reason, "note": note}
+            self.stage("clock/close_rows", {"handle": held[segment].handle, **closing})
+        return [segment for segment in wanted if segment not in held]
+
+    def send(self, tool: str, request_id: str) -> None:
+        """Run what is staged, and record the commit."""
+        for name, rows in self._staged.items():
+            if rows:
+                self.transaction.run(name, rows=rows)
+        record = {
+            "seq": self.pin.seq + 1,
+            "at": self.moment,
+            "request_id": request_id,
+            "tool": tool,
+            "session_id": self.session_id,
+            "domains": sorted(self._domains),
+            "entities": sorted(self._entities),
+            "first_id": self.pin.last_id + 1 if self._last_id > self.pin.last_id else None,
+            "last_id": self._last_id,
+        }
+        self.transaction.run("clock/record", commit=record)

@@ -1,0 +1,111 @@
+"""From names to entities.
+
+Neo4j cannot index the items of a list or a name without its case, so each name and alias also has
+a derived `_Name` node, open for as long as the entity holds it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from mcp_substrate.model import names
+from mcp_substrate.model.errors import Ambiguous, NotFound
+from mcp_substrate.model.records import Domain, Entity
+from mcp_substrate.store import domains, entities
+from mcp_substrate.store.snapshot import Snapshot
+
+
+class Claim(NamedTuple):
+    """A name or alias, and who holds it."""
+
+    domain_id: int
+    text: str
+    entity_id: int
+    is_alias: bool
+
+
+class Reference(NamedTuple):
+    """A name as a caller gave it. Without a domain it is looked for in all of them."""
+
+    name: str
+    domain: Domain | None
+
+
+def holders(
+    snapshot: Snapshot, wanted: Iterable[tuple[int, str]]
+) -> dict[tuple[int, str], list[Claim]]:
+    """For each domain id and name, the claims that equal it but for case."""
+    keys = {(domain_id, name): (domain_id, names.key(name)) for domain_id, name in wanted}
+    claims = defaultdict(list)
+    for raw in snapshot.value("names/holders", wanted=[list(key) for key in set(keys.values())]):
+        claim = Claim(*raw)
+        claims[claim.domain_id, names.key(claim.text)].append(claim)
+    return {asked: sorted(claims[key]) for asked, key in keys.items()}
+
+
+def every(snapshot: Snapshot, within: Iterable[Domain]) -> list[Claim]:
+    raw = snapshot.value("names/all", domain_ids=[domain.id for domain in within])
+    return [Claim(*claim) for claim in raw]
+
+
+def around(snapshot: Snapshot, wanted: Iterable[tuple[int, str]]) -> list[Claim]:
+    """The claims that sort next to the names of these domains: where look-alikes are found."""
+    probes = [[domain_id, names.key(name), names.shape(name)] for domain_id, name in wanted]
+    return [Claim(*claim) for claim in snapshot.value("names/around", wanted=probes)]
+
+
+def candidates(
+    snapshot: Snapshot, references: Iterable[Reference]
+) -> dict[Reference, list[Entity]]:
+    """What each reference may mean: by exact name, else by exact alias, else ignoring case."""
+    asked = set(references)
+    everywhere = domains.every(snapshot) if any(r.domain is None for r in asked) else []
+    places = {r: [(d.id, r.name) for d in ([r.domain] if r.domain else everywhere)] for r in asked}
+    held = holders(snapshot, (place for some in places.values() for place in some))
+    best = {}
+    for reference, some in places.items():
+        claims = [claim for place in some for claim in held[place]]
+        exact = [claim for claim in claims if claim.text == reference.name]
+        claims = [claim for claim in exact if not claim.is_alias] or exact or claims
+        best[reference] = sorted({claim.entity_id for claim in claims})
+    loaded = entities.load(snapshot, (entity_id for ids in best.values() for entity_id in ids))
+    return {reference: [loaded[i] for i in ids] for reference, ids in best.items()}
+
+
+def resolve_all(snapshot: Snapshot, references: Sequence[Reference]) -> list[Entity]:
+    """The one entity that each reference means."""
+    found = candidates(snapshot, references)
+    return [only(snapshot, reference, found[reference]) for reference in references]
+
+
+def resolve(snapshot: Snapshot, name: str, domain: Domain | None) -> Entity:
+    return resolve_all(snapshot, [Reference(name, domain)])[0]
+
+
+def only(snapshot: Snapshot, reference: Reference, found: Sequence[Entity]) -> Entity:
+    """The one candidate, or an error that says why there is not exactly one."""
+    if not found:
+        raise NotFound(absence(snapshot, reference))
+    if len(found) > 1:
+        options = ", ".join(f"{entity.name!r} in {entity.domain!r}" for entity in found[:20])
+        one_domain = len({entity.domain for entity in found}) == 1
+        fix = "Use the exact name." if one_domain else "Say which domain."
+        raise Ambiguous(f"{reference.name!r} could mean {options}. {fix}")
+    return found[0]
+
+
+def nearest(snapshot: Snapshot, reference: Reference) -> list[str]:
+    within = [reference.domain] if reference.domain else domains.every(snapshot)
+    return names.nearest(reference.name, (claim.text for claim in every(snapshot, within)))
+
+
+def absence(snapshot: Snapshot, reference: Reference) -> str:
+    """What to tell a caller whose name matches nothing."""
+    name, domain = reference
+    message = f"There is no entity {name!r}" + (f" in domain {domain.name!r}." if domain else ".")
+    if close := nearest(snapshot, reference):
+        message += f" Nearest: {names.listed(close)}."
+    anywhere = Reference(name, None)
+    if domain and (elsewhere := candidates(snapshot, [anywhere])[anywhere]):
+        message += f" That name exists in {names.listed({e.domain: e for e in elsewhere})}."
+    return f"{message} Check the name with search_knowledge, or add it with create_knowledge."

@@ -1,0 +1,51 @@
+"""Finding and creating domains."""
+
+from mcp_substrate.model import names
+from mcp_substrate.model.errors import NotFound
+from mcp_substrate.model.records import Domain
+from mcp_substrate.store import decode
+from mcp_substrate.store.commit import Commit
+from mcp_substrate.store.snapshot import Snapshot
+
+
+def every(snapshot: Snapshot) -> list[Domain]:
+    """All domains, by name."""
+    return [decode.domain(row["domain"]) for row in snapshot.run("domains/all")]
+
+
+def named(snapshot: Snapshot, name: str) -> Domain | None:
+    """The domain of exactly this name."""
+    if name not in snapshot.known_domains:
+        for row in snapshot.run("domains/named", name=name):
+            snapshot.known_domains[name] = decode.domain(row["domain"])
+    return snapshot.known_domains.get(name)
+
+
+def find(snapshot: Snapshot, name: str) -> Domain | None:
+    """The domain of this name, else the only one that differs from it by case."""
+    if exact := named(snapshot, name):
+        return exact
+    alike = [domain for domain in every(snapshot) if names.key(domain.name) == names.key(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def require(snapshot: Snapshot, name: str) -> Domain:
+    if domain := find(snapshot, name):
+        return domain
+    raise NotFound(absence(snapshot, name))
+
+
+def absence(snapshot: Snapshot, name: str) -> str:
+    """What to tell a caller who named a domain that is not there."""
+    nearest = names.suggest(name, (domain.name for domain in every(snapshot)))
+    return f"There is no domain {name!r}.{nearest} See list_domains, or call create_domain."
+
+
+def create(commit: Commit, name: str, description: str) -> Domain:
+    """Stage a domain whose name is free."""
+    domain = Domain(commit.new_id(), name, description, commit.at)
+    properties = {"id": domain.id, "name": name, "description": description}
+    commit.stage("domains/create", {**properties, "t_created": commit.moment})
+    commit.touch(domain.id)
+    commit.known_domains[name] = domain
+    return domain

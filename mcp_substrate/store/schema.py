@@ -1,0 +1,69 @@
+"""Recognises the stored format, and sets up an empty database."""
+
+import time
+import uuid
+from typing import TYPE_CHECKING
+
+from mcp_substrate.model import times
+from mcp_substrate.model.deadline import Deadline
+from mcp_substrate.model.errors import UnknownFormat
+from mcp_substrate.store.address import Contended, StatementFailed
+from mcp_substrate.store.statements import names_in
+
+if TYPE_CHECKING:
+    from mcp_substrate.store.bolt import Bolt
+
+FORMAT = 1
+_ATTEMPTS = 20
+
+
+def check_format(found: object) -> None:
+    if found != FORMAT:
+        raise UnknownFormat(
+            f"The store has format {found!r}, and this release reads format {FORMAT}. "
+            "Upgrade mcp-substrate."
+        )
+
+
+def prepare(bolt: "Bolt") -> None:
+    """Make the database ready for calls. Any number of processes may do this at once."""
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        try:
+            return _prepare(bolt, Deadline(None))
+        except (Contended, StatementFailed) as error:
+            # IF NOT EXISTS does not cover a rule that another process is just creating.
+            if not attempts_left or not (isinstance(error, Contended) or _lost_race(error)):
+                raise
+            time.sleep(0.25)
+    return None
+
+
+def _lost_race(error: StatementFailed) -> bool:
+    return "AlreadyExists" in error.neo4j_code or error.neo4j_code.endswith("CreationFailed")
+
+
+def _prepare(bolt: "Bolt", deadline: Deadline) -> None:
+    [store] = bolt.run("clock/inspect", deadline)
+    if store["exists"]:
+        check_format(store["format"])
+    elif store["legacy"]:
+        raise UnknownFormat(
+            "This database holds knowledge in the layout of mcp-temporal-knowledge. Convert it "
+            "with `mcp-substrate migrate up`, or use another database."
+        )
+
+    states = {row["name"]: row["state"] for row in bolt.run("clock/schema", deadline)}
+    rules = {name: states.get(name.replace("schema/", "substrate_")) for name in names_in("schema")}
+    if missing := [name for name, state in rules.items() if state is None]:
+        with bolt.transaction(deadline, write=True) as transaction:
+            for name in missing:
+                transaction.run(name)
+            transaction.commit()
+    if set(rules.values()) != {"ONLINE"}:
+        bolt.run("clock/await_schema", deadline)
+
+    if not store["exists"]:
+        at = times.to_datetime(times.now())
+        bolt.run("clock/create", deadline, format=FORMAT, at=at, epoch=uuid.uuid4().hex)
+    elif store["unpublished"]:
+        bolt.run("clock/publish", deadline)

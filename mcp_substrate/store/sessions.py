@@ -1,0 +1,101 @@
+"""Finding, beginning and ending sessions."""
+
+import uuid
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from mcp_substrate.model import times
+from mcp_substrate.model.errors import NotFound, SessionEnded
+from mcp_substrate.model.records import Domain, Session
+from mcp_substrate.model.times import Instant
+from mcp_substrate.store import decode
+from mcp_substrate.store.commit import Commit
+from mcp_substrate.store.snapshot import Snapshot
+
+
+class Work(NamedTuple):
+    """How many versions a session wrote and confirmed."""
+
+    discovered: int
+    confirmed: int
+
+
+class Author(NamedTuple):
+    """Who made a commit. Connections can be written without a session."""
+
+    tool: str
+    session_id: str | None
+    user: str | None
+
+
+def require(snapshot: Snapshot, session_id: str) -> Session:
+    for row in snapshot.run("sessions/find", session_id=session_id):
+        session = decode.session(row["session"])
+        snapshot.known_domains[session.domain.name] = session.domain
+        return session
+    raise NotFound(
+        f"There is no session {session_id[:80]!r}. Pass the session_id that begin_session "
+        "returned, or call begin_session for a new one."
+    )
+
+
+def join(commit: Commit, session_id: str) -> Session:
+    """Make the commit the work of a session, which must be open."""
+    session = require(commit, session_id)
+    if session.ended_at is not None:
+        raise SessionEnded(
+            f"Session {session_id!r} ended at {times.iso(session.ended_at)}. "
+            "Call begin_session for a new one."
+        )
+    commit.session_id = session.id
+    return session
+
+
+def latest(
+    snapshot: Snapshot, domain: Domain, limit: int, user: str | None = None
+) -> list[Session]:
+    """The latest sessions that callers began, oldest first."""
+    rows = snapshot.run("sessions/latest", domain=domain.name, user=user, limit=limit)
+    found = (decode.session(row["session"]) for row in rows)
+    return sorted(found, key=lambda session: session.started_at)
+
+
+def work(snapshot: Snapshot, sessions: Iterable[Session]) -> dict[str, Work]:
+    rows = snapshot.run("sessions/work", session_ids=[session.id for session in sessions])
+    return {row["id"]: Work(row["discovered"], row["confirmed"]) for row in rows}
+
+
+def authors(snapshot: Snapshot, commit_times: Iterable[Instant]) -> dict[Instant, Author]:
+    rows = snapshot.run("clock/authors", times=[times.to_datetime(at) for at in set(commit_times)])
+    return {row["at"]: Author(row["tool"], row["session_id"], row["user"]) for row in rows}
+
+
+def begin(
+    commit: Commit, domain: Domain, purpose: str, user: str, *, implicit: bool = False
+) -> Session:
+    """Stage a session, and make the commit its work."""
+    session = Session(str(uuid.uuid4()), domain, user, purpose, commit.at)
+    commit.stage(
+        "sessions/begin",
+        {
+            "session_id": session.id,
+            "domain": domain.name,
+            "user": user,
+            "purpose": purpose,
+            "summary": "",
+            "status": "active",
+            "timestamp": commit.moment,
+            "implicit": implicit,
+        },
+    )
+    commit.touch(domain.id)
+    commit.session_id = session.id
+    return session
+
+
+def end(commit: Commit, session: Session, summary: str) -> Session:
+    row = {"session_id": session.id, "summary": summary, "ended_at": commit.moment}
+    commit.stage("sessions/end", row)
+    commit.touch(session.domain.id)
+    return replace(session, ended_at=commit.at, summary=summary)

@@ -1,0 +1,60 @@
+"""Loads the statements of `cypher/`.
+
+A statement may use `@name(argument, …)`, which stands for `cypher/macros/name.cypher`, so that a
+rule such as "in force" is written once. Values never enter the text: they are parameters.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from mcp_substrate.model import ontology
+
+_ROOT = files("mcp_substrate.cypher")
+_MACRO = re.compile(r"@(\w+)\(([^()]*)\)")
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    parameters: frozenset[str]
+
+
+@cache
+def statement(name: str) -> Statement:
+    """The statement in `cypher/<name>.cypher`, whose header must declare its parameters."""
+    body, declared = _read(name, "Parameters")
+    text = _expand(body)
+    used = frozenset(re.findall(r"\$(\w+)", text))
+    if used != {parameter.lstrip("$") for parameter in declared}:
+        raise ValueError(f"{name} declares {declared} but uses {sorted(used)}")
+    # Newer servers default to a newer language.
+    return Statement(f"CYPHER 5 {text}", used)
+
+
+def names_in(folder: str) -> list[str]:
+    """The names of a folder's statements."""
+    found = (file.name for file in _ROOT.joinpath(folder).iterdir())
+    return sorted(f"{folder}/{name[:-7]}" for name in found if name.endswith(".cypher"))
+
+
+def _read(name: str, heading: str) -> tuple[str, list[str]]:
+    source = _ROOT.joinpath(f"{name}.cypher").read_text("utf-8")
+    declared = re.search(rf"^// {heading}: (.*)$", source, re.M)
+    lines = (line.strip() for line in source.splitlines())
+    body = "\n".join(line for line in lines if not line.startswith("//"))
+    return body, declared[1].split(", ") if declared else []
+
+
+def _expand(text: str) -> str:
+    return _MACRO.sub(lambda call: _macro(call[1], re.findall(r"[^,\s]+", call[2])), text)
+
+
+def _macro(name: str, values: list[str]) -> str:
+    if name == "connection_types":
+        return "|".join(ontology.CONNECTIONS)
+    body, arguments = _read(f"macros/{name}", "Arguments")
+    for argument, value in zip(arguments, values, strict=True):
+        body = body.replace(f"<{argument}>", value)
+    return _expand(body)

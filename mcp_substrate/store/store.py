@@ -1,0 +1,146 @@
+"""Runs reads at a pin and writes in turn, and sees both through lost connections."""
+
+import time
+import uuid
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from mcp_substrate.model import times
+from mcp_substrate.model.deadline import Deadline
+from mcp_substrate.model.errors import OutcomeUnknown, SubstrateError
+from mcp_substrate.model.times import Instant
+from mcp_substrate.store import schema
+from mcp_substrate.store.address import ConnectionLost, Contended
+from mcp_substrate.store.commit import Commit
+from mcp_substrate.store.database import Database
+from mcp_substrate.store.snapshot import Pin, Snapshot
+
+if TYPE_CHECKING:
+    from mcp_substrate.store.bolt import Bolt
+
+T = TypeVar("T")
+
+_PAUSES_S = (0.0, 0.1, 0.5, 1.5)
+
+UNSURE = (
+    "The database stopped answering while this write was committing, so it may or may not have "
+    "been stored. Read it back (get_changes shows the latest writes) before sending it again."
+)
+
+
+class Store:
+    """The knowledge in one database. Safe to share between threads.
+
+    `work` may run more than once, so it must change nothing but the commit it is given.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def read(
+        self,
+        work: Callable[[Snapshot], T],
+        deadline: Deadline,
+        *,
+        valid_at: Instant | None = None,
+        known_at: Instant | None = None,
+        max_chars: int | None = None,
+    ) -> T:
+        """Run `work` on the last commit at or before `known_at`."""
+
+        def attempt(bolt: "Bolt") -> T:
+            with bolt.transaction(deadline, write=False) as transaction:
+                if known_at is None:
+                    pin = _pin(transaction.run("clock/read"))
+                    default = max(times.now(), pin.at)
+                else:
+                    clock = transaction.run("clock/read_at", instant=times.to_datetime(known_at))
+                    pin, default = _pin(clock, known_at), known_at
+                instant = default if valid_at is None else valid_at
+                return work(Snapshot(transaction, pin, instant, max_chars))
+
+        return self._persist(attempt, deadline)
+
+    def write(
+        self,
+        work: Callable[[Commit], T],
+        deadline: Deadline,
+        *,
+        tool: str,
+        max_chars: int | None = None,
+    ) -> T:
+        """Run `work` and commit what it staged: all of it, once, or nothing."""
+        write = _Write(work, deadline, tool, max_chars)
+        try:
+            return self._persist(write.attempt, deadline)
+        except SubstrateError as error:
+            if write.sent:
+                raise OutcomeUnknown(UNSURE) from error
+            raise
+
+    def _persist(self, attempt: Callable[["Bolt"], T], deadline: Deadline) -> T:
+        pauses = iter(_PAUSES_S)
+        while True:
+            bolt = None
+            try:
+                bolt = self.database.connect(deadline)
+                return attempt(bolt)
+            except (ConnectionLost, Contended) as error:
+                if bolt and isinstance(error, ConnectionLost):
+                    self.database.discard(bolt)
+                pause_s = next(pauses, None)
+                if pause_s is None or deadline.passed:
+                    raise
+                time.sleep(pause_s)
+
+
+class _Write(Generic[T]):
+    """One request, over however many attempts it takes."""
+
+    def __init__(
+        self, work: Callable[[Commit], T], deadline: Deadline, tool: str, max_chars: int | None
+    ) -> None:
+        self._work = work
+        self._deadline = deadline
+        self._tool = tool
+        self._max_chars = max_chars
+        self._request_id = uuid.uuid4().hex
+        self._result: T
+        self.sent = False
+        """Whether Neo4j was told to commit, and has not since been seen without that commit."""
+
+    def attempt(self, bolt: "Bolt") -> T:
+        behind = False
+        try:
+            with bolt.transaction(self._deadline, write=True) as transaction:
+                clock = transaction.run("clock/lock")
+                previous = _pin(clock)
+                behind = clock[0]["published"] < previous.at
+                # With the lock in hand, an earlier attempt has either committed or never will.
+                if self.sent and transaction.run("clock/find_request", request_id=self._request_id):
+                    return self._result
+                self.sent = False
+                commit = Commit(transaction, previous, self._max_chars)
+                self._result = self._work(commit)
+                if not commit.is_empty:
+                    commit.send(self._tool, self._request_id)
+                    self._deadline.seal()
+                    self.sent = True
+                    transaction.commit()
+                    behind = True
+                return self._result
+        finally:
+            # Also after a refusal, so that the caller can read whatever caused it.
+            if behind:
+                bolt.run("clock/publish", Deadline(self._deadline.seconds))
+
+
+def _pin(clock: list[dict[str, Any]], known_at: Instant = times.LAST) -> Pin:
+    if not clock:
+        # Connecting again sets up a database that was emptied while we were connected.
+        raise ConnectionLost("The database was emptied during this call. Try again.")
+    row = clock[0]
+    schema.check_format(row["format"])
+    if row["seq"] is None:
+        return Pin(row["epoch"], 0, min(known_at, row["published"]), 0)
+    return Pin(row["epoch"], row["seq"], row["at"], row["last_id"])
