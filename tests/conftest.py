@@ -1,9 +1,111 @@
+"""One real Neo4j for the whole run, emptied before each test that uses it."""
+
 import os
 from pathlib import Path
 
+import neo4j
 import pytest
+from support import Notebook
+
+import mcp_substrate.toolsets  # noqa: F401
+from mcp_substrate.localdb import LocalDatabase
+from mcp_substrate.registry.runner import Runner
+from mcp_substrate.registry.settings import Settings
+from mcp_substrate.store.address import Address
 
 ROOT = Path(__file__).parent.parent
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--testcontainers",
+        action="store_true",
+        help="Use Neo4j in a container instead of the local one. Needs a Docker engine.",
+    )
+    parser.addoption(
+        "--neo4j-home",
+        type=Path,
+        help="Keep the tests' Neo4j running in this folder between runs. Its data is erased.",
+    )
+
+
+@pytest.fixture(scope="session")
+def address(request, tmp_path_factory):
+    """Where the tests' Neo4j with GDS listens."""
+    if request.config.getoption("--testcontainers"):
+        from testcontainers.neo4j import Neo4jContainer
+
+        container = Neo4jContainer("neo4j:5.26-community")
+        with container.with_env("NEO4J_PLUGINS", '["graph-data-science"]'):
+            yield Address(container.get_connection_url(), container.username, container.password)
+        return
+    kept = request.config.getoption("--neo4j-home")
+    database = LocalDatabase(kept or tmp_path_factory.mktemp("home"))
+    endpoint = database.start()
+    yield Address(endpoint.url, endpoint.username, endpoint.password)
+    if not kept:
+        database.stop()
+
+
+@pytest.fixture(scope="session")
+def driver(address):
+    with neo4j.GraphDatabase.driver(
+        address.url, auth=(address.username, address.password), notifications_min_severity="OFF"
+    ) as driver:
+        yield driver
+
+
+@pytest.fixture(scope="session")
+def raw(driver):
+    """Runs Cypher behind the product's back, and gives the rows as dicts."""
+
+    def run(query, /, **parameters):
+        with driver.session(database="neo4j") as session:
+            return [dict(record) for record in session.run(query, parameters)]
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def wipe(raw):
+    def run():
+        raw("MATCH ()-[r]->() CALL (r) { DELETE r } IN TRANSACTIONS OF 20000 ROWS")
+        raw("MATCH (n) CALL (n) { DELETE n } IN TRANSACTIONS OF 20000 ROWS")
+
+    return run
+
+
+@pytest.fixture
+def open_store(address, wipe, tmp_path):
+    """Empties the store. Each call then opens it, with any `Settings`, as a `Notebook`."""
+    wipe()
+    runners = []
+
+    def open_(**settings):
+        runners.append(Runner(Settings(**{"address": address, "home": tmp_path} | settings)))
+        return Notebook(runners[-1])
+
+    yield open_
+    for runner in runners:
+        runner.close()
+
+
+@pytest.fixture
+def notebook(open_store):
+    """An empty domain, "notes", with an open session."""
+    return open_store().begin("notes")
+
+
+@pytest.fixture
+def environment(address, wipe, tmp_path):
+    """The variables that point a child process at the emptied store."""
+    wipe()
+    return {
+        "NEO4J_URL": address.url,
+        "NEO4J_USERNAME": address.username,
+        "NEO4J_PASSWORD": address.password,
+        "SUBSTRATE_HOME": str(tmp_path / "home"),
+    }
 
 
 @pytest.fixture(scope="session")

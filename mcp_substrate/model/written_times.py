@@ -105,7 +105,7 @@ def _day_in_words(text: str, needs_day: bool) -> date:
     """A date with its month spelled out, and a year of three or four digits."""
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b|\b(of|the)\b", "", text))
     months = [month for word in words if (month := _WORDS.month(word))]
-    weekdays = [day for word in words if (day := _WORDS.weekday(word)) is not None]
+    weekdays = [n for word in words if (n := _WORDS.weekday(word)) is not None]
     *days, year = sorted(re.findall(r"\d+", text), key=len) or [""]
     understood = len(months) == 1 and len(words) == 1 + len(weekdays)
     if not understood or len(year) not in (3, 4) or len(days) > 1 or (needs_day and not days):

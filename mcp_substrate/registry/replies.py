@@ -63,7 +63,7 @@ def listing(reply: R, *paths: str, rest: ToolCall | None = None) -> Stream[R]:
     for path in paths:
         list_at(reply, path).clear()
     totals = {f"total_{path.rpartition('.')[2]}": len(lists[path]) for path in paths[1:]}
-    totals["total"] = reply.get("total", len(lists[paths[0]]))
+    totals["total"] = reply["total"] if "total" in reply else len(lists[paths[0]])  # noqa: SIM401
 
     def items(start: int | None) -> Iterator[Item]:
         flat = [(path, value) for path, values in lists.items() for value in values]

@@ -86,7 +86,7 @@ class Database:
         with self._lock:
             opening, self._opening, self._closed = self._opening, None, True
         if opening:
-            opening.add_done_callback(lambda done: done.exception() or done.result().close())
+            opening.add_done_callback(_close)
 
     def _open(self, opening: "Future[Bolt]") -> None:
         bolt = None
@@ -112,3 +112,8 @@ class Database:
         self._progress = progress
         if self._on_progress:
             self._on_progress(progress)
+
+
+def _close(opened: "Future[Bolt]") -> None:
+    if not opened.exception():
+        opened.result().close()

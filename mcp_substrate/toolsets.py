@@ -1,0 +1,6 @@
+"""Importing this declares every operation, in the order that clients list them."""
+
+from importlib import import_module
+
+for _toolset in ("knowledge", "analytics"):
+    import_module(f"mcp_substrate.{_toolset}")
