@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, NotRequired, TypedDict, TypeVar
 
+from mcp_substrate.model.errors import SubstrateError
+
 DEFAULT_MAX_CHARS = 40_000
 
 
@@ -96,3 +98,8 @@ def text_blocks(reply: Mapping[str, Any]) -> list[str]:
         if beside := {key: value for key, value in reply.items() if key != "result"}:
             blocks.append(beside)
     return [json.dumps(block, ensure_ascii=False, separators=(",", ":")) for block in blocks]
+
+
+def failure(error: SubstrateError) -> dict[str, str]:
+    """What a caller gets in place of a reply."""
+    return {"code": error.code, "message": str(error)}

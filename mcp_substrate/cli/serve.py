@@ -1,0 +1,135 @@
+"""`mcp-substrate` without a subcommand: serve MCP."""
+
+import logging
+import os
+import signal
+import sys
+from contextlib import closing
+from dataclasses import replace
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+import mcp_substrate
+from mcp_substrate.registry.runner import Runner
+from mcp_substrate.registry.settings import Settings
+from mcp_substrate.server.options import HttpOptions
+
+# Under the 60 s after which the least patient clients give up on a call.
+PATIENCE_S = 40
+
+
+class Transport(StrEnum):
+    STDIO = "stdio"
+    STREAMABLE_HTTP = "streamable-http"
+    HTTP = "http"
+    SSE = "sse"
+
+
+class LogLevel(StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
+
+
+def _start_logging(level: LogLevel) -> LogLevel:
+    logging.basicConfig(
+        level=level.upper(), stream=sys.stderr, format="%(levelname)s %(name)s: %(message)s"
+    )
+    return level
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"mcp-substrate {mcp_substrate.__version__}")
+        raise typer.Exit
+
+
+def _http(variable: str, summary: str, *names: str) -> Any:
+    return typer.Option(*names, envvar=variable, help=summary, rich_help_panel="HTTP")
+
+
+def serve(
+    settings: Settings,
+    transport: Annotated[
+        Transport, typer.Option(envvar="NEO4J_TRANSPORT", help="`http` is streamable-http.")
+    ] = Transport.STDIO,
+    namespace: Annotated[
+        str, typer.Option(envvar="NEO4J_NAMESPACE", help="A prefix for every tool's name.")
+    ] = "",
+    server_host: Annotated[
+        str, _http("NEO4J_MCP_SERVER_HOST", "The address to listen on.")
+    ] = HttpOptions.host,
+    server_port: Annotated[
+        int, _http("NEO4J_MCP_SERVER_PORT", "The port; 0 picks a free one.")
+    ] = HttpOptions.port,
+    server_path: Annotated[
+        str, _http("NEO4J_MCP_SERVER_PATH", "The path of the endpoint.")
+    ] = HttpOptions.path,
+    allow_origins: Annotated[
+        str, _http("NEO4J_MCP_SERVER_ALLOW_ORIGINS", "Web origins that may call, with commas.")
+    ] = "",
+    allowed_hosts: Annotated[
+        str, _http("NEO4J_MCP_SERVER_ALLOWED_HOSTS", "The server's own names, with commas.")
+    ] = ",".join(HttpOptions.allowed_hosts),
+    auth_token: Annotated[
+        str | None, _http("SUBSTRATE_AUTH_TOKEN", "A bearer token that every request must send.")
+    ] = None,
+    no_auth: Annotated[
+        bool, _http("SUBSTRATE_NO_AUTH", "Serve other machines without a token.", "--no-auth")
+    ] = False,
+    log_level: Annotated[
+        LogLevel,
+        typer.Option(
+            envvar="SUBSTRATE_LOG_LEVEL",
+            help="How much goes to standard error.",
+            case_sensitive=False,
+            callback=_start_logging,
+        ),
+    ] = LogLevel.WARNING,
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Print the version.", is_eager=True, callback=_show_version),
+    ] = False,
+) -> None:
+    """Long-term memory for AI assistants. Without a command, serves MCP."""
+    settings = replace(settings, patience_s=PATIENCE_S)
+    if transport is Transport.STDIO:
+        return _serve_stdio(settings, namespace)
+    options = HttpOptions(
+        server_host,
+        server_port,
+        server_path,
+        _listed(allow_origins),
+        _listed(allowed_hosts),
+        (auth_token or "").strip() or None,
+        no_auth,
+    )
+    from mcp_substrate.server import protocol, web
+
+    with closing(Runner(settings)) as runner:
+        return web.serve(protocol.build(runner, namespace), options, sse=transport is Transport.SSE)
+
+
+def _listed(text: str) -> tuple[str, ...]:
+    return tuple(item.strip() for item in text.split(",") if item.strip())
+
+
+def _serve_stdio(settings: Settings, namespace: str) -> None:
+    from mcp_substrate.server import protocol, stdio
+
+    if sys.stdin.isatty():
+        typer.echo(
+            "Waiting for an MCP client on standard input. Ctrl-C stops; --help lists commands.",
+            err=True,
+        )
+    # Python's own handler would wait for the thread that reads standard input.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with closing(Runner(settings)) as runner:
+        stdio.serve(protocol.build(runner, namespace))
+    # The client has gone. Threads may still be importing the driver or waiting for a database,
+    # and an orderly shutdown of the interpreter could stall or crash on them.
+    sys.stderr.flush()
+    os._exit(0)

@@ -1,0 +1,38 @@
+"""How the server listens over HTTP."""
+
+from dataclasses import dataclass, field
+from ipaddress import ip_address
+
+from mcp_substrate.model.errors import InvalidArgument
+
+
+@dataclass(frozen=True)
+class HttpOptions:
+    """The defaults are those of mcp-temporal-knowledge."""
+
+    host: str = "127.0.0.1"
+    port: int = 8000
+    path: str = "/mcp/"
+    allow_origins: tuple[str, ...] = ()
+    allowed_hosts: tuple[str, ...] = ("localhost", "127.0.0.1")
+    token: str | None = field(default=None, repr=False)
+    """If set, every request must bear it."""
+    no_auth: bool = False
+    """Whether other machines may be served without a token."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.port <= 65535:
+            raise InvalidArgument("--server-port must be from 0 to 65535.")
+        if not (self.token or self.no_auth or _is_loopback(self.host)):
+            raise InvalidArgument(
+                f"Listening on {self.host!r} would let other machines read and write the store. "
+                "Set SUBSTRATE_AUTH_TOKEN (or --auth-token) to a long random secret, or pass "
+                "--no-auth if something in front of this server checks callers."
+            )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"

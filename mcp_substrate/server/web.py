@@ -1,0 +1,83 @@
+"""MCP over HTTP: streamable and stateless, or the older SSE."""
+
+import socket
+import sys
+from typing import Any
+
+import anyio
+import uvicorn
+from mcp.server import Server
+from mcp.server.sse import SseServerTransport
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from mcp_substrate.model.errors import Unavailable
+from mcp_substrate.server.guards import guarded
+from mcp_substrate.server.options import HttpOptions
+
+_MESSAGES_PATH = "/messages/"
+_SHUTDOWN_GRACE_S = 3
+
+
+def serve(server: Server[Any], options: HttpOptions, *, sse: bool) -> None:
+    """Serve until interrupted. The address goes to standard error once it takes connections."""
+    with _listen(options) as listener:
+        host = f"[{options.host}]" if ":" in options.host else options.host
+        url = f"http://{host}:{listener.getsockname()[1]}/{options.path.lstrip('/')}"
+        print(f"Serving MCP at {url}", file=sys.stderr, flush=True)
+        anyio.run(_serve_sse if sse else _serve_streamable, server, options, listener)
+
+
+def _listen(options: HttpOptions) -> socket.socket:
+    family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
+    try:
+        listener = socket.create_server((options.host, options.port), family=family)
+    except OSError as error:
+        raise Unavailable(
+            f"Cannot listen on {options.host}, port {options.port}: {error.strerror}. "
+            "Choose another --server-port or --server-host."
+        ) from error
+    # Connections inherit this. Without it, each small reply waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+async def _serve_streamable(
+    server: Server[Any], options: HttpOptions, listener: socket.socket
+) -> None:
+    manager = StreamableHTTPSessionManager(server, stateless=True)
+    async with manager.run():
+        await _run({options.path: manager.handle_request}, options, listener)
+
+
+async def _serve_sse(server: Server[Any], options: HttpOptions, listener: socket.socket) -> None:
+    transport = SseServerTransport(_MESSAGES_PATH)
+
+    async def endpoint(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["method"] != "GET":
+            return await transport.handle_post_message(scope, receive, send)
+        async with transport.connect_sse(scope, receive, send) as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+        return None
+
+    await _run(
+        {_MESSAGES_PATH: transport.handle_post_message, options.path: endpoint}, options, listener
+    )
+
+
+async def _run(routes: dict[str, ASGIApp], options: HttpOptions, listener: socket.socket) -> None:
+    by_path = {path.strip("/"): app for path, app in routes.items()}
+    missing = PlainTextResponse(f"Not found. MCP is served at {options.path}", 404)
+
+    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        await by_path.get(scope["path"].strip("/"), missing)(scope, receive, send)
+
+    configuration = uvicorn.Config(
+        guarded(route, options),
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        timeout_graceful_shutdown=_SHUTDOWN_GRACE_S,
+    )
+    await uvicorn.Server(configuration).serve([listener])

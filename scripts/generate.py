@@ -1,0 +1,257 @@
+"""Write the files that follow from the registry: Substrate's methods and the tool reference.
+
+Run it with `make generate` after changing a tool. With --check it only names stale files.
+"""
+
+import json
+import keyword
+import subprocess
+import sys
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, get_args, get_origin, get_type_hints
+
+import mcp_substrate.toolsets  # noqa: F401
+from mcp_substrate.model import ontology
+from mcp_substrate.registry import OPERATIONS, Operation, Reply, Toolset
+from mcp_substrate.registry.schemas import Schema
+
+ROOT = Path(__file__).parent.parent
+METHODS = ROOT / "mcp_substrate" / "_methods.py"
+REFERENCE = ROOT / "docs" / "tools.md"
+NOTICE = "Written by scripts/generate.py. Change the tool, then run `make generate`."
+
+SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
+
+
+class Module:
+    """The source of _methods.py, and the imports and types that its methods turn out to need."""
+
+    def __init__(self) -> None:
+        self.imports: defaultdict[str, set[str]] = defaultdict(set)
+        self.definitions: dict[str, str] = {}
+
+    def source(self) -> str:
+        methods = "\n".join(map(self.method, OPERATIONS.values()))
+        self.imports["abc"] |= {"ABC", "abstractmethod"}
+        self.imports["typing"].add("Any")
+        imports = [f"from {m} import {', '.join(sorted(n))}" for m, n in self.imports.items()]
+        return "\n".join(
+            [
+                f'"""One typed method for each tool.\n\n{NOTICE}\n"""\n',
+                '# mypy: disable-error-code="no-any-return"\n',
+                *imports,
+                *self.definitions.values(),
+                "class Methods(ABC):",
+                "    @abstractmethod",
+                "    def _forward(self, tool: str, arguments: dict[str, Any]) -> Any: ...",
+                methods,
+            ]
+        )
+
+    def use(self, module: str, name: str) -> str:
+        self.imports[module].add(name)
+        return name
+
+    def define(self, name: str, definition: str) -> str:
+        if self.definitions.setdefault(name, definition) != definition:
+            raise SystemExit(f"Two different argument types would both be {name}. Rename one.")
+        return name
+
+    def method(self, operation: Operation) -> str:
+        properties, required = operation.schema["properties"], operation.schema.get("required", [])
+        parameters = ["self"]
+        for name in sorted(properties, key=lambda name: name not in required):
+            if name in operation.added and "*" not in parameters:
+                parameters.append("*")
+            annotation, default = self.annotation(properties[name]), properties[name].get("default")
+            if name in required:
+                parameters.append(f"{name}: {annotation}")
+            elif isinstance(default, str | int | float):
+                parameters.append(f"{name}: {annotation} = {default!r}")
+            else:
+                parameters.append(f"{name}: {annotation} | None = None")
+        summary = operation.description.partition("\n")[0]
+        lines = textwrap.wrap(summary.replace("\\", "\\\\"), 85)
+        docstring = "\n        ".join(lines) + ("\n        " if len(lines) > 1 else "")
+        return (
+            f"    def {operation.name}({', '.join(parameters)})"
+            f" -> {self.reply(operation.reply_type)}:\n"
+            f'        """{docstring}"""\n'
+            f"        return self._forward({operation.name!r}, locals())\n"
+        )
+
+    def reply(self, kind: Any) -> str:
+        if origin := get_origin(kind):
+            return f"{self.reply(origin)}[{', '.join(map(self.reply, get_args(kind)))}]"
+        if kind.__module__ == "builtins":
+            return kind.__name__
+        if any(kind.__name__ in n for m, n in self.imports.items() if m != kind.__module__):
+            raise SystemExit(f"Two reply types are both named {kind.__name__}. Rename one.")
+        return self.use(kind.__module__, kind.__name__)
+
+    def annotation(self, schema: Schema) -> str:
+        if "x-python" in schema:
+            return self.use("mcp_substrate.registry.fields", schema["x-python"])
+        if "enum" in schema:
+            literal = f"{self.use('typing', 'Literal')}[{', '.join(map(repr, schema['enum']))}]"
+            if set(schema["enum"]) == {*ontology.TYPES, *ontology.SUB_LABELS}:
+                return self.define("EntityType", f"EntityType = {literal}")
+            if set(schema["enum"]) == set(ontology.CONNECTIONS):
+                return self.define("ConnectionType", f"ConnectionType = {literal}")
+            return literal
+        if schema.get("type") == "array":
+            return f"{self.use('collections.abc', 'Sequence')}[{self.annotation(schema['items'])}]"
+        if "properties" in schema:
+            return self.typed_dict(schema)
+        if schema.get("type") == "object":
+            return f"{self.use('collections.abc', 'Mapping')}[str, Any]"
+        return SCALARS.get(schema.get("type", ""), "Any")
+
+    def typed_dict(self, schema: Schema) -> str:
+        name, fields = f"{schema['x-name']}Dict", {}
+        for key, field in schema["properties"].items():
+            annotation = self.annotation(field)
+            is_required = key in schema.get("required", ())
+            fields[key] = (
+                f"{self.use('typing', 'Required')}[{annotation}]"
+                if is_required
+                else f"{annotation} | None"
+            )
+        base = self.use("typing", "TypedDict")
+        if any(map(keyword.iskeyword, fields)):
+            entries = ", ".join(f"{key!r}: {annotation}" for key, annotation in fields.items())
+            return self.define(name, f"{name} = {base}({name!r}, {{{entries}}}, total=False)")
+        body = "".join(f"    {key}: {annotation}\n" for key, annotation in fields.items())
+        return self.define(name, f"class {name}({base}, total=False):\n{body}")
+
+
+def methods() -> str:
+    source = Module().source()
+    for command in (["check", "--quiet", "--select", "I", "--fix"], ["format"]):
+        ruff = [sys.executable, "-m", "ruff", *command, "--stdin-filename", str(METHODS)]
+        source = subprocess.check_output(ruff, input=source, encoding="utf-8", cwd=ROOT)
+    return source
+
+
+INTRODUCTION = f"""\
+<!-- {NOTICE} -->
+
+# Tools
+
+Each tool is also a method of `Substrate`, and can be run with `mcp-substrate call`. An optional
+argument may be left out or null. Arguments that many tools share are described once, here:
+
+| Argument | Meaning |
+|---|---|
+| `valid_at` | Read the world as it was at this time. Default: `known_at` if given, else now |
+| `known_at` | Read what the store believed at this time. Default: now |
+| `cursor` | The `next_cursor` of a reply that was `truncated`, with the same other arguments |
+
+Replies give `valid_at` and `known_at` as they were resolved. A refusal has a stable `code` and a
+`message`."""
+
+
+def reference() -> str:
+    parts = [INTRODUCTION]
+    for toolset in Toolset:
+        if operations := [op for op in OPERATIONS.values() if op.toolset is toolset]:
+            index = ", ".join(f"[`{op.name}`](#{op.name})" for op in operations)
+            parts += [f"## Toolset `{toolset}`", index]
+            parts += [part for operation in operations for part in section(operation)]
+    return "\n\n".join([*parts, *ontology_tables()]) + "\n"
+
+
+def section(operation: Operation) -> Iterator[str]:
+    yield f"### {operation.name}"
+    yield from operation.description.split("\n")
+    own = {k: v for k, v in operation.schema["properties"].items() if k not in operation.added}
+    if own:
+        rows = argument_rows(operation.schema | {"properties": own})
+        yield table(["Argument", "Type", "Default", "Meaning"], list(rows))
+    reply = get_origin(operation.reply_type) or operation.reply_type
+    keys = [key for key in get_type_hints(reply) if key not in get_type_hints(Reply)]
+    facts = ["Reads only." if operation.read_only else "Writes."]
+    facts += [f"Also takes {coded(operation.added)}."] if operation.added else []
+    yield " ".join([*facts, f"Replies with {coded(keys)}."])
+
+
+def argument_rows(schema: Schema, path: str = "") -> Iterator[list[str]]:
+    for name, field in schema["properties"].items():
+        default = f"`{json.dumps(field['default'])}`" if "default" in field else ""
+        if name in schema.get("required", ()):
+            default = "required"
+        yield [f"`{path}{name}`", type_name(field), default, field.get("description", "")]
+        if "properties" in field:
+            yield from argument_rows(field, f"{path}{name}.")
+        elif "properties" in field.get("items", ()):
+            yield from argument_rows(field["items"], f"{path}{name}[].")
+
+
+def type_name(schema: Schema) -> str:
+    if "x-python" in schema:
+        return schema["x-python"].removesuffix("Like").lower()
+    if choices := schema.get("enum"):
+        if set(choices) >= set(ontology.TYPES):
+            return "[entity type](#entity-types)"
+        if set(choices) >= set(ontology.CONNECTIONS):
+            return "[connection type](#connection-types)"
+        return coded(choices)
+    if schema["type"] == "array":
+        return f"list of {type_name(schema['items'])}"
+    if "minimum" in schema and "maximum" in schema:
+        return f"{schema['type']}, {schema['minimum']} to {schema['maximum']}"
+    return schema["type"]
+
+
+def ontology_tables() -> Iterator[str]:
+    yield "## Entity types"
+    yield table(["Type", "Meaning"], [[f"`{k}`", v] for k, v in ontology.TYPES.items()])
+    yield "A built-in sub-label, given as the type, stands for both."
+    yield table(
+        ["Sub-label", "Type", "Meaning"],
+        [
+            [f"`{label}`", f"`{ontology.TYPE_OF_SUB_LABEL[label]}`", meaning]
+            for label, meaning in ontology.SUB_LABELS.items()
+        ],
+    )
+    yield "## Connection types"
+    undermined = {"source": "A, if B was wrong", "target": "B, if A was wrong"}
+    yield table(
+        ["Type", "From A to B", "Undermines"],
+        [
+            [f"`{name}`", reading, undermined.get(ontology.RESTING_END.get(name, ""), "")]
+            for name, reading in ontology.CONNECTIONS.items()
+        ],
+    )
+    yield "The store writes these edges itself:"
+    own = ontology.CHAIN_EDGES | ontology.PROCESS_EDGES
+    yield table(["Edge", "From A to B"], [[f"`{k}`", v] for k, v in own.items()])
+
+
+def coded(words: Any) -> str:
+    return ", ".join(f"`{word}`" for word in words)
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [
+        "| " + " | ".join(" ".join(cell.replace("|", "\\|").split()) for cell in row) + " |"
+        for row in [header, *rows]
+    ]
+    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
+
+
+def main() -> None:
+    fresh = {METHODS: methods(), REFERENCE: reference()}
+    stale = [p for p, text in fresh.items() if not p.exists() or p.read_text("utf-8") != text]
+    if stale and "--check" in sys.argv:
+        raise SystemExit(f"Stale: {', '.join(p.name for p in stale)}. Run `make generate`.")
+    for path in stale:
+        path.write_text(fresh[path], encoding="utf-8", newline="\n")
+        print(f"Wrote {path.relative_to(ROOT)}")
+
+
+if __name__ == "__main__":
+    main()
