@@ -57,6 +57,8 @@ class Stream(Generic[R]):
     """For a write: the read that has what was cut, if not the commit's own changes."""
     limit: int | None = None
     """The most items on a page, however much room there is."""
+    max_chars: int | None = None
+    """The size of a read's page for a caller who sets none."""
 
 
 def listing(reply: R, *paths: str, rest: ToolCall | None = None) -> Stream[R]:

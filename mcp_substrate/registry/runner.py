@@ -116,9 +116,13 @@ def read(
         cursor.check_epoch(snapshot.pin.epoch)
     answer = operation.function(snapshot, **checked)
     pins = {"valid_at": times.iso(snapshot.valid_at), "known_at": times.iso(snapshot.known_at)}
+    # An answer that was read at other clocks, as a projection's is, names them itself.
+    own = answer.shell if isinstance(answer, Stream) else answer
+    pins = {clock: own.get(clock, instant) for clock, instant in pins.items()}
     if not isinstance(answer, Stream):
         return paging.fit(answer, snapshot.max_chars) | pins
-    reply, cut = paging.fill(answer, cursor and cursor.position, snapshot.max_chars)
+    max_chars = snapshot.max_chars or answer.max_chars
+    reply, cut = paging.fill(answer, cursor and cursor.position, max_chars)
     totals = cursor.totals if cursor else answer.totals()
     if cut:
         epoch = snapshot.pin.epoch[:8]

@@ -16,7 +16,7 @@ from mcp_substrate.store.database import Database
 from mcp_substrate.store.snapshot import Pin, Snapshot
 
 if TYPE_CHECKING:
-    from mcp_substrate.store.bolt import Bolt
+    from mcp_substrate.store.bolt import Bolt, Transaction
 
 T = TypeVar("T")
 
@@ -54,8 +54,7 @@ class Store:
                     pin = _pin(transaction.run("clock/read"))
                     default = max(times.now(), pin.at)
                 else:
-                    clock = transaction.run("clock/read_at", instant=times.to_datetime(known_at))
-                    pin, default = _pin(clock, known_at), known_at
+                    pin, default = pin_at(transaction, known_at), known_at
                 instant = default if valid_at is None else valid_at
                 return work(Snapshot(transaction, pin, instant, max_chars))
 
@@ -133,6 +132,11 @@ class _Write(Generic[T]):
             # Also after a refusal, so that the caller can read whatever caused it.
             if behind:
                 bolt.run("clock/publish", Deadline(self._deadline.seconds))
+
+
+def pin_at(transaction: "Transaction", known_at: Instant) -> Pin:
+    """The last commit at or before an instant."""
+    return _pin(transaction.run("clock/read_at", instant=times.to_datetime(known_at)), known_at)
 
 
 def _pin(clock: list[dict[str, Any]], known_at: Instant = times.LAST) -> Pin:
