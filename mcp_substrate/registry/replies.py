@@ -54,9 +54,11 @@ class Stream(Generic[R]):
     totals: Callable[[], dict[str, int]] = dict
     """`total` and any other exact counts, over all pages."""
     rest: ToolCall | None = None
-    """For a write: the read that has what was cut, if not the commit's own changes."""
+    """For a write, which takes no cursor: the read that has what was cut."""
     limit: int | None = None
     """The most items on a page, however much room there is."""
+    partial: bool = False
+    """For a write: the items are already a selection, so the reply counts as cut."""
     max_chars: int | None = None
     """The size of a read's page for a caller who sets none."""
 

@@ -141,8 +141,9 @@ def _write(operation: Operation, commit: Commit, checked: Mapping[str, Any]) -> 
     rest = ToolCall(tool=answer.rest["tool"], arguments={"known_at": known_at})
     rest["arguments"] |= answer.rest["arguments"]
     reply, cut = paging.fill(answer, None, commit.max_chars, rest)
-    reply |= pins | answer.totals() | {"truncated": cut is not None}
-    return reply | {"continue_with": rest} if cut else reply
+    truncated = answer.partial or cut is not None
+    reply |= pins | answer.totals() | {"truncated": truncated}
+    return reply | {"continue_with": rest} if truncated else reply
 
 
 def _within(deadline: Deadline, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Finding entities by their words and names."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from mcp_substrate.model import history, intervals, names, terms, times
 from mcp_substrate.model.errors import NameTaken
 from mcp_substrate.model.intervals import ALWAYS, Interval, Segment
-from mcp_substrate.model.records import Content, Domain, Entity, Row, Status, Version
+from mcp_substrate.model.records import Content, Domain, Entity, Reason, Row, Status, Version
 from mcp_substrate.store.commit import Commit
 from mcp_substrate.store.directory import Claim
 
@@ -32,6 +32,33 @@ def take_name(commit: Commit, name: str, held: Iterable[Claim], *, distinct: boo
                 f"{name!r} differs only by case from {claim.text!r}, which already exists. Use "
                 "evolve_knowledge to revise that, or pass distinct: true if they are two things."
             )
+
+
+def check_alias(alias: str, held: Iterable[Claim]) -> None:
+    """Refuse an alias that could never be used, given other entities' claims to it."""
+    if any(claim.text == alias and not claim.is_alias for claim in held):
+        raise NameTaken(
+            f"The alias {alias!r} is the name of another entity. If they are one thing, use "
+            "merge_knowledge with `into`."
+        )
+
+
+def successor(
+    commit: Commit, entity: Entity, content: Content, reason: Reason, note: str | None
+) -> Version:
+    """The entity's next version, under the names that it has now."""
+    number, absorbed = entity.head.number + 1, entity.head.absorbed
+    return Version(
+        entity.id,
+        number,
+        entity.name,
+        entity.aliases,
+        content,
+        reason,
+        commit.at,
+        note,
+        absorbed=absorbed,
+    )
 
 
 def create(

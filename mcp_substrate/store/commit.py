@@ -44,6 +44,8 @@ class Commit(Snapshot):
         super().__init__(transaction, previous, self.at, max_chars)
         self.moment = times.to_datetime(self.at)
         self.session_id: str | None = None
+        self.connects = False
+        """Whether it appends or closes rows of connections."""
         self._last_id = previous.last_id
         self._staged: dict[str, list[object]] = {name: [] for name in _WRITE_ORDER}
         self._domains: set[int] = set()
@@ -105,6 +107,7 @@ class Commit(Snapshot):
             "session_id": self.session_id,
             "domains": sorted(self._domains),
             "entities": sorted(self._entities),
+            "connects": self.connects or None,
             "first_id": self.pin.last_id + 1 if self._last_id > self.pin.last_id else None,
             "last_id": self._last_id,
         }

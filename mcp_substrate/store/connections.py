@@ -77,6 +77,7 @@ def write(
     note: str | None = None,
 ) -> None:
     """Replace the open ones of a connection's `rows`, if it has any, by `timeline`."""
+    commit.connects = True
     segments = (*history.believed(rows), *timeline)
     for end in entities.load(commit, (end for s in segments for end in s.value.ends)).values():
         commit.touch(end.domain_id, end.id)

@@ -94,16 +94,25 @@ def only(snapshot: Snapshot, reference: Reference, found: Sequence[Entity]) -> E
     return found[0]
 
 
-def nearest(snapshot: Snapshot, reference: Reference) -> list[str]:
-    within = [reference.domain] if reference.domain else domains.every(snapshot)
-    return names.nearest(reference.name, (claim.text for claim in every(snapshot, within)))
+def names_of(snapshot: Snapshot, claims: Sequence[Claim]) -> dict[Claim, str]:
+    """The name of each claim's entity."""
+    owners = entities.load(snapshot, (claim.entity_id for claim in claims if claim.is_alias))
+    return {c: owners[c.entity_id].name if c.is_alias else c.text for c in claims}
+
+
+def nearest(
+    snapshot: Snapshot, missed: Iterable[str], domain: Domain | None
+) -> dict[str, list[str]]:
+    """For each name that matches nothing, those that it most likely means."""
+    known = [c.text for c in every(snapshot, [domain] if domain else domains.every(snapshot))]
+    return {name: names.nearest(name, known) for name in missed}
 
 
 def absence(snapshot: Snapshot, reference: Reference) -> str:
     """What to tell a caller whose name matches nothing."""
     name, domain = reference
     message = f"There is no entity {name!r}" + (f" in domain {domain.name!r}." if domain else ".")
-    if close := nearest(snapshot, reference):
+    if close := nearest(snapshot, [name], domain)[name]:
         message += f" Nearest: {names.listed(close)}."
     anywhere = Reference(name, None)
     if domain and (elsewhere := candidates(snapshot, [anywhere])[anywhere]):

@@ -1,0 +1,7 @@
+// Every projection's recipe, by name.
+MATCH (recipe:_Projection)
+RETURN recipe {
+  .name, .epoch, .domain, .include_cross_domain, .types, .undirected, .max_bytes,
+  valid_at: @micros(recipe.valid_at), known_at: @micros(recipe.known_at)
+} AS recipe
+ORDER BY recipe.name

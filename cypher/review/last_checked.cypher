@@ -1,0 +1,11 @@
+// [id, when last written, when last confirmed] for these entities. A merge restates a belief
+// without looking at it, so it counts as neither.
+// Parameters: $ids, $known_at
+UNWIND $ids AS id
+MATCH (version:EntityVersion {entity_id: id})
+USING INDEX version:EntityVersion(entity_id, version)
+WHERE version.version > 0 AND version.t_created <= $known_at
+OPTIONAL MATCH (version)<-[confirmed:CONFIRMED WHERE confirmed.t_created <= $known_at]-()
+WITH id, max(CASE WHEN version.reason <> 'merged' THEN version.t_created END) AS written,
+  max(confirmed.t_created) AS confirmed
+RETURN collect([id, @micros(written), @micros(confirmed)]) AS checks

@@ -1,0 +1,60 @@
+"""What changed, on either clock."""
+
+from typing import Annotated, Literal
+
+from mcp_substrate.knowledge import belief_log, difference
+from mcp_substrate.knowledge.belief_log import Change
+from mcp_substrate.knowledge.lookup import Hops, neighbourhood
+from mcp_substrate.model import times
+from mcp_substrate.model.intervals import Interval
+from mcp_substrate.registry import Reply, Stream, Toolset, listing, operation
+from mcp_substrate.registry.fields import End, Name, Start, doc
+from mcp_substrate.store import directory, domains, entities
+from mcp_substrate.store.directory import Reference
+from mcp_substrate.store.snapshot import Snapshot
+
+
+class Changes(Reply):
+    axis: str
+    start: str | None
+    end: str | None
+    changes: list[Change]
+
+
+@operation(Toolset.KNOWLEDGE)
+def get_changes(
+    snapshot: Snapshot,
+    domain: Name,
+    axis: Literal["known", "valid"] = "known",
+    start: Start | None = None,
+    end: Annotated[End | None, doc("Default: now.")] = None,
+    around: Annotated[list[Name] | None, doc("Only near these entities.")] = None,
+    hops: Annotated[Hops, doc("How near.")] = 1,
+) -> Stream[Changes]:
+    """List what changed in a domain, each change with its `before` and `after`.
+
+    axis `known`: the log of what we learned from `start` to `end`, oldest first, with who and
+    when. axis `valid`: how the world at `end` differs from the world at `start`, as now believed.
+    """
+    place = domains.require(snapshot, domain)
+    seeds = directory.resolve_all(snapshot, [Reference(name, place) for name in around or ()])
+    if axis == "valid" and end is None:
+        end = snapshot.valid_at
+    shell = Changes(
+        axis=axis, start=times.iso_or_none(start), end=times.iso_or_none(end), changes=[]
+    )
+    if start is not None and start == end:
+        return listing(shell, "changes")
+    window = Interval.of(start, end)
+
+    if axis == "known":
+        family = entities.load(snapshot, (i for seed in seeds for i in seed.family)).values()
+        scope = neighbourhood(snapshot, family, hops, "all", hidden=True).hops if seeds else None
+        log = belief_log.BeliefLog(snapshot, place, window, scope)
+        return Stream(shell, log.items, lambda: {"total": len(log)})
+
+    then = snapshot.at_instant(max(window.start, times.FIRST))
+    now = snapshot.at_instant(min(window.end, times.LAST))
+    near = {i for view in (then, now) for i in neighbourhood(view, seeds, hops, "in_force").hops}
+    shell["changes"] = difference.between(then, now, place, near if seeds else None)
+    return listing(shell, "changes")

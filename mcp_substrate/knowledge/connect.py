@@ -1,0 +1,179 @@
+"""Creating connections."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
+
+from pydantic import ConfigDict
+
+from mcp_substrate.knowledge.fields import Properties, canonical, optional_domain, texts
+from mcp_substrate.knowledge.views import ConnectionView, changes_of, connection_view
+from mcp_substrate.model import history, intervals
+from mcp_substrate.model.errors import InvalidArgument, InvalidTime, NotFound
+from mcp_substrate.model.intervals import Interval, Segment
+from mcp_substrate.model.records import Connection, Entity, Row, Session
+from mcp_substrate.model.times import Instant
+from mcp_substrate.registry import Reply, Stream, ToolCall, Toolset, listing, operation
+from mcp_substrate.registry.fields import (
+    Confidence,
+    ConnectionType,
+    End,
+    Name,
+    OptionalName,
+    Part,
+    Start,
+    Time,
+    doc,
+)
+from mcp_substrate.store import connections as stored
+from mcp_substrate.store import directory, entities, sessions
+from mcp_substrate.store.commit import Commit
+from mcp_substrate.store.directory import Reference
+
+
+class NewConnection(Part):
+    # So that a connection from a reply can be sent back as it is.
+    model_config = ConfigDict(
+        json_schema_extra={"x-ignored": [*ConnectionView.__annotations__, "created"]}
+    )
+
+    source: Name
+    type: ConnectionType
+    target: Name
+    source_domain: OptionalName = None
+    target_domain: OptionalName = None
+    label: Annotated[OptionalName, doc('Your own words for it: "works at".')] = None
+    note: str | None = None
+    properties: Properties | None = None
+    confidence: Confidence | None = None
+    sources: list[str] | None = None
+    valid_from: Start | None = None
+    valid_to: End | None = None
+    at: Annotated[Time | None, doc("For an event at one instant, in place of those two.")] = None
+
+
+class CreatedConnection(ConnectionView):
+    created: bool
+
+
+class ConnectReply(Reply):
+    result: list[CreatedConnection]
+
+
+class _Identity(NamedTuple):
+    """What makes two connections the same."""
+
+    source_id: int
+    type: str
+    target_id: int
+    label: str | None
+    first_dates: Interval
+    at: Instant | None
+
+
+@operation(Toolset.KNOWLEDGE, idempotent=True)
+def create_connections(
+    commit: Commit,
+    connections: list[NewConnection],
+    session_id: Annotated[
+        str | None, doc("Records who said so; its domain is tried first.")
+    ] = None,
+) -> Stream[ConnectReply]:
+    """Connect existing entities, all or none. Read each as "source TYPE target".
+
+    Connections stay when their entities evolve. One that exists is returned unchanged, with
+    `created: false`; use revise_connections to change or end it.
+    """
+    session = sessions.join(commit, session_id) if session_id else None
+    dates = [_dates(new) for new in connections]
+    named = [
+        end
+        for n in connections
+        for end in ((n.source, n.source_domain), (n.target, n.target_domain))
+    ]
+    found = resolve_ends(commit, session, named)
+    for entity in found:
+        if not entity.believed:
+            raise NotFound(
+                f"{entity.name!r} was retracted as wrong, so a connection to it would be hidden. "
+                "Revive it with evolve_knowledge first."
+            )
+    ends = [(found[2 * i], new.type, found[2 * i + 1]) for i, new in enumerate(connections)]
+    known = _existing(commit, ends)
+
+    result = []
+    repeats: Counter[_Identity] = Counter()
+    for new, (source, kind, target), interval in zip(connections, ends, dates, strict=True):
+        identity = _Identity(source.id, kind, target.id, new.label, interval, new.at)
+        # Real logs repeat lines, so the nth event of a call matches the nth that is stored.
+        nth = repeats[identity] if new.at is not None else 0
+        repeats[identity] += 1
+        is_new = nth == len(known[identity])
+        if is_new:
+            value = Connection(
+                commit.new_id(),
+                source.id,
+                kind,
+                target.id,
+                commit.at,
+                new.label,
+                new.note,
+                new.confidence,
+                texts(new.sources),
+                canonical(new.properties),
+                new.at,
+            )
+            stored.write(commit, [], [Segment(interval, value)])
+            known[identity].append(connection_view(commit, Segment(interval, value)))
+        result.append(CreatedConnection(**known[identity][nth], created=is_new))
+    arguments = {"domain": found[0].domain if found else ""}
+    rest = ToolCall(tool="get_domain_state", arguments=arguments)
+    if not commit.is_empty:
+        rest = changes_of(commit, found[0].domain)
+    return listing(ConnectReply(result=result), "result", rest=rest)
+
+
+def resolve_ends(
+    commit: Commit, session: Session | None, named: Sequence[tuple[str, str | None]]
+) -> list[Entity]:
+    """The entities of these names and domains. The session's domain wins where none is named."""
+    references = [Reference(name, optional_domain(commit, domain)) for name, domain in named]
+    home = {r: Reference(r.name, r.domain or (session and session.domain)) for r in references}
+    found = directory.candidates(commit, home.values())
+    if abroad := [r for r in home if home[r] != r and not found[home[r]]]:
+        found |= directory.candidates(commit, abroad)
+    return [directory.only(commit, r, found[home[r]] or found.get(r, [])) for r in references]
+
+
+def summary(commit: Commit, rows: Sequence[Row[Connection]]) -> ConnectionView:
+    """A stored connection by its row in force, else the nearest, else as last believed."""
+    segment = intervals.nearest(history.last_believed(rows), commit.at)
+    return connection_view(commit, segment, None if history.believed(rows) else "retracted")
+
+
+def _dates(new: NewConnection) -> Interval:
+    which = f"{new.source!r} {new.type} {new.target!r}"
+    if new.at is not None and (new.valid_from not in (None, new.at) or new.valid_to is not None):
+        raise InvalidArgument(f"{which}: Give either `at`, or `valid_from` and `valid_to`.")
+    try:
+        return Interval.of(new.valid_from if new.at is None else new.at, new.valid_to)
+    except InvalidTime as error:
+        raise InvalidTime(f"{which}: {error} For a single instant, give `at`.") from None
+
+
+def _existing(commit: Commit, ends: Sequence[stored.Ends]) -> dict[_Identity, list[ConnectionView]]:
+    """The connections between these ends, oldest first, under each label they have had."""
+    known = defaultdict(list)
+    standing_for = {
+        i: e.id for source, _, target in ends for e in (source, target) for i in e.family
+    }
+    entities.load(commit, standing_for)
+    for rows in stored.between(commit, ends).values():
+        first, view = rows[0], summary(commit, rows)
+        source_id, target_id = (standing_for[end] for end in first.value.ends)
+        for label in {row.value.label for row in rows}:
+            identity = _Identity(
+                source_id, first.value.type, target_id, label, first.interval, first.value.at
+            )
+            known[identity].append(view)
+    return known

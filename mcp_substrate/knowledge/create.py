@@ -1,0 +1,157 @@
+"""Creating entities."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Annotated, TypedDict
+
+from pydantic import ConfigDict
+from rapidfuzz import fuzz, process
+
+from mcp_substrate.knowledge.fields import SessionDomain, domain_for, texts
+from mcp_substrate.knowledge.views import EntityView, changes_of, entity_view
+from mcp_substrate.model import names, ontology
+from mcp_substrate.model.errors import InvalidTime, NameTaken
+from mcp_substrate.model.intervals import Interval
+from mcp_substrate.model.records import Content, Entity
+from mcp_substrate.registry import Reply, Stream, Toolset, listing, operation
+from mcp_substrate.registry.fields import (
+    Confidence,
+    End,
+    EntityType,
+    Name,
+    Part,
+    SessionId,
+    Start,
+    SubLabel,
+    Time,
+    doc,
+)
+from mcp_substrate.store import chains, directory, sessions
+from mcp_substrate.store.commit import Commit
+from mcp_substrate.store.directory import Claim
+
+_MOST_SIMILAR = 3
+
+
+class NewEntity(Part):
+    # So that an entity from a reply can be sent back as it is.
+    model_config = ConfigDict(
+        json_schema_extra={"x-ignored": [*EntityView.__annotations__, "similar", "hop"]}
+    )
+
+    name: Name
+    type: EntityType
+    description: Annotated[str, doc("What is understood now. One claim to an entity.")] = ""
+    domain: SessionDomain = None
+    sub_labels: list[SubLabel] | None = None
+    aliases: list[Name] | None = None
+    confidence: Confidence | None = None
+    sources: list[str] | None = None
+    valid_from: Annotated[Start | None, doc("When it became true. Default: always.")] = None
+    valid_to: Annotated[End | None, doc("When it stopped being true.")] = None
+    t_valid: Annotated[Time | None, doc("Expiry: flag it for review after this.")] = None
+    distinct: Annotated[bool, doc("Allow a name that differs from another only by case.")] = False
+
+
+class CreatedEntity(EntityView):
+    similar: list[str]
+
+
+class Similar(TypedDict):
+    name: str
+    domain: str
+    similar_to: list[str]
+
+
+class CreateReply(Reply):
+    result: list[CreatedEntity]
+    similar: list[Similar]
+
+
+@operation(Toolset.KNOWLEDGE)
+def create_knowledge(
+    commit: Commit,
+    session_id: SessionId,
+    entities: list[NewEntity],
+    distinct: Annotated[bool, doc("Sets `distinct` on every entity.")] = False,
+) -> Stream[CreateReply]:
+    """Record new entities, all or none.
+
+    A name that exists is refused: use evolve_knowledge if it changed, or confirm_knowledge if it
+    did not. `similar` lists look-alikes; if one is the same thing, use merge_knowledge with `into`.
+    """
+    session = sessions.join(commit, session_id)
+    places = [domain_for(commit, session, new.domain) for new in entities]
+    wanted = [(place.id, new.name) for place, new in zip(places, entities, strict=True)]
+    aliased = [
+        (p.id, a) for p, new in zip(places, entities, strict=True) for a in new.aliases or ()
+    ]
+    held = directory.holders(commit, [*wanted, *aliased])
+    nearby = directory.around(commit, wanted)
+
+    batch: dict[tuple[int, str], list[Claim]] = defaultdict(list)
+    created: list[Entity] = []
+    for place, new in zip(places, entities, strict=True):
+        earlier = batch[place.id, names.key(new.name)]
+        if any(claim.text == new.name for claim in earlier):
+            raise NameTaken(f"{new.name!r} is in this batch twice. Send it once.")
+        rivals = [*held[place.id, new.name], *earlier]
+        chains.take_name(commit, new.name, rivals, distinct=distinct or new.distinct)
+        aliases = [alias for alias in dict.fromkeys(new.aliases or ()) if alias != new.name]
+        created.append(chains.create(commit, place, new.name, aliases, _content(new), _dates(new)))
+        earlier.append(Claim(place.id, new.name, created[-1].id, is_alias=False))
+    for entity in created:
+        for alias in entity.aliases:
+            rivals = [*held[entity.domain_id, alias], *batch[entity.domain_id, names.key(alias)]]
+            chains.check_alias(alias, rivals)
+
+    result = []
+    for new, entity, alike in zip(
+        entities, created, _similar(commit, created, nearby), strict=True
+    ):
+        result.append(CreatedEntity(**entity_view(commit, entity), similar=alike))
+        result[-1]["type"] = new.type
+    similar = [
+        Similar(name=view["name"], domain=view["domain"], similar_to=view["similar"])
+        for view in result
+        if view["similar"]
+    ]
+    rest = changes_of(commit, (places or [session.domain])[0].name)
+    return listing(CreateReply(result=result, similar=similar), "result", "similar", rest=rest)
+
+
+def _content(new: NewEntity) -> Content:
+    kind, sub_labels = ontology.classify(new.type, new.sub_labels or ())
+    return Content(
+        kind, sub_labels, new.description, new.confidence, texts(new.sources), new.t_valid
+    )
+
+
+def _dates(new: NewEntity) -> Interval:
+    try:
+        return Interval.of(new.valid_from, new.valid_to)
+    except InvalidTime as error:
+        raise InvalidTime(f"{new.name!r}: {error}") from None
+
+
+def _similar(commit: Commit, created: Sequence[Entity], nearby: Sequence[Claim]) -> list[list[str]]:
+    """For each new entity, the names of older ones that look like it."""
+    known: dict[int, list[Claim]] = defaultdict(list)
+    for claim in nearby:
+        known[claim.domain_id].append(claim)
+    shapes = {place: [names.shape(c.text) for c in claims] for place, claims in known.items()}
+    found = []
+    for entity in created:
+        closest = process.extract(
+            names.shape(entity.name), shapes.get(entity.domain_id, []), scorer=fuzz.ratio, limit=4
+        )
+        claims = (known[entity.domain_id][index] for _, _, index in closest)
+        found.append(
+            [
+                c
+                for c in claims
+                if names.alike(entity.name, c.text) or names.extends(entity.name, c.text)
+            ]
+        )
+    owners = directory.names_of(commit, [claim for claims in found for claim in claims])
+    return [list(dict.fromkeys(owners[c] for c in claims))[:_MOST_SIMILAR] for claims in found]

@@ -1,0 +1,68 @@
+"""Listing and creating domains."""
+
+from typing import Annotated, TypedDict
+
+from mcp_substrate.model import times
+from mcp_substrate.model.records import Domain
+from mcp_substrate.registry import Reply, Stream, Toolset, listing, operation
+from mcp_substrate.registry.fields import Name, doc
+from mcp_substrate.store import domains
+from mcp_substrate.store.commit import Commit
+from mcp_substrate.store.snapshot import Snapshot
+
+
+class DomainView(TypedDict):
+    name: str
+    description: str
+    t_created: str
+
+
+class ListedDomain(DomainView):
+    session_count: int
+    last_activity: str | None
+
+
+class DomainList(Reply):
+    result: list[ListedDomain]
+
+
+class CreatedDomain(DomainView):
+    created: bool
+
+
+class DomainReply(Reply):
+    result: CreatedDomain
+
+
+def _view(domain: Domain) -> DomainView:
+    return DomainView(
+        name=domain.name, description=domain.description, t_created=times.iso(domain.t_created)
+    )
+
+
+@operation(Toolset.KNOWLEDGE)
+def list_domains(snapshot: Snapshot) -> Stream[DomainList]:
+    """List the domains (named areas of knowledge). Start here, then call begin_session."""
+    activity = {r["id"]: (r["sessions"], r["latest"]) for r in snapshot.run("domains/activity")}
+    listed = []
+    for domain in domains.every(snapshot):
+        count, latest = activity.get(domain.id, (0, None))
+        listed.append(
+            ListedDomain(
+                **_view(domain), session_count=count, last_activity=times.iso_or_none(latest)
+            )
+        )
+    return listing(DomainList(result=listed), "result")
+
+
+@operation(Toolset.KNOWLEDGE, idempotent=True)
+def create_domain(
+    commit: Commit, name: Name, description: Annotated[str, doc("What belongs in it.")]
+) -> DomainReply:
+    """Create a domain: a project or topic within which entity names are unique.
+
+    If it exists, it is returned as it is.
+    """
+    existing = domains.named(commit, name)
+    domain = existing or domains.create(commit, name, description)
+    return DomainReply(result=CreatedDomain(**_view(domain), created=existing is None))

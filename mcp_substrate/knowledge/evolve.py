@@ -1,0 +1,179 @@
+"""New versions of an entity: the world changed, or we were wrong."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from mcp_substrate.knowledge import doubts
+from mcp_substrate.knowledge.fields import EntityName, SessionDomain, subject, texts
+from mcp_substrate.knowledge.views import Span, Written, changes_of, span, written
+from mcp_substrate.model import evolution, history, intervals, ontology, times
+from mcp_substrate.model.errors import NothingToChange, VersionConflict
+from mcp_substrate.model.intervals import Segment
+from mcp_substrate.model.records import Content, Entity, Version
+from mcp_substrate.registry import Reply, Stream, Toolset, listing, operation
+from mcp_substrate.registry.fields import (
+    Confidence,
+    End,
+    EntityType,
+    Name,
+    SessionId,
+    Start,
+    SubLabel,
+    Time,
+    Window,
+    doc,
+)
+from mcp_substrate.store import chains, directory, entities
+from mcp_substrate.store.commit import Commit
+
+
+class Displaced(Span):
+    """A part of valid time, and what was believed of it before the write."""
+
+    version: int
+    description: str
+
+
+class Evolved(Written, Span):
+    evolved: bool
+    reason: str
+    aliases: list[str]
+    status: str
+    displaced: list[Displaced]
+    undermined: list[doubts.Dependent]
+
+
+class EvolveReply(Reply):
+    result: Evolved
+
+
+@operation(Toolset.KNOWLEDGE)
+def evolve_knowledge(
+    commit: Commit,
+    session_id: SessionId,
+    name: EntityName,
+    description: Annotated[
+        str | None, doc("The whole new text. It does not inherit confidence, sources or t_valid.")
+    ] = None,
+    domain: SessionDomain = None,
+    reason: Literal["changed", "corrected"] = "changed",
+    note: Annotated[str | None, doc("Why.")] = None,
+    valid_from: Annotated[Start | None, doc("When it began to hold; `changed`: now.")] = None,
+    valid_to: Annotated[End | None, doc('When it stops; "unbounded" for never.')] = None,
+    during: Annotated[Window | None, doc("Replace only this part of the time.")] = None,
+    valid_at: Annotated[Time | None, doc("Correct the state that held then, not now.")] = None,
+    rename_to: Name | None = None,
+    aliases: Annotated[list[Name] | None, doc("Replaces the aliases.")] = None,
+    type: EntityType | None = None,
+    sub_labels: Annotated[list[SubLabel] | None, doc("Replaces the sub-labels.")] = None,
+    confidence: Confidence | None = None,
+    sources: list[str] | None = None,
+    t_valid: Annotated[End | None, doc('Expiry; "unbounded" removes it.')] = None,
+    expected_version: Annotated[int | None, doc("Refuse unless this is latest_version.")] = None,
+    distinct: Annotated[bool, doc("Allow a rename that collides only by case.")] = False,
+) -> Stream[EvolveReply]:
+    """Add a version to an entity. Its connections and its history stay.
+
+    reason `changed`: the world moved on, and the old state stays true of its own time. reason
+    `corrected`: we were wrong, so the old state is replaced over its whole time, and what rested
+    on it is listed as `undermined`. What you leave out is kept.
+    """
+    entity = subject(commit, session_id, name, domain)
+    if expected_version not in (None, entity.head.number):
+        raise VersionConflict(
+            f"{entity.name!r} is at version {entity.head.number}, not {expected_version}: the "
+            "expected_version is stale. Read it again with get_knowledge, and pass its "
+            "latest_version if your change still applies."
+        )
+    timing = evolution.Timing(valid_from, valid_to, during and (during.start, during.end), valid_at)
+    # A change from now on cannot touch the past, so a long chain need not be read.
+    onward = reason == "changed" and timing == evolution.Timing() and entity.status == "current"
+    rows = entities.states(commit, [entity.id], commit.at if onward else None)[entity.id]
+    before = history.believed(rows)
+    plan = evolution.plan(reason, timing, before, history.last_believed(rows), commit.at)
+
+    content = _content(plan.base.value.content, description, type, sub_labels)
+    if confidence is not None:
+        content = replace(content, confidence=confidence)
+    if sources is not None:
+        content = replace(content, sources=texts(sources))
+    if t_valid is not None:
+        content = replace(content, t_valid=None if t_valid == times.NO_END else t_valid)
+    new_name, new_aliases = _names(commit, entity, rename_to, aliases, distinct=distinct)
+    version = chains.successor(commit, entity, content, reason, note)
+    version = replace(version, name=new_name, aliases=new_aliases)
+    after = plan.apply(before, version)
+    same_names = (new_name, set(new_aliases)) == (entity.name, set(entity.aliases))
+    if same_names and not intervals.differences(before, after, lambda held: held.content):
+        raise NothingToChange(
+            f"That is what is already believed of {entity.name!r}. If you checked it and it "
+            "still holds, use confirm_knowledge."
+        )
+
+    shaken = doubts.resting_on(commit, entity) if reason == "corrected" else []
+    evolved = chains.append(commit, entity, version, rows, after)
+    result = Evolved(
+        **written(evolved, version),
+        **span(plan.interval),
+        evolved=True,
+        reason=reason,
+        aliases=list(new_aliases),
+        status=evolved.status,
+        displaced=displaced(before, after),
+        undermined=shaken,
+    )
+    paths = ("result.displaced", "result.undermined")
+    return listing(EvolveReply(result=result), *paths, rest=changes_of(commit, entity.domain))
+
+
+def displaced(
+    before: Sequence[Segment[Version]], after: Sequence[Segment[Version]]
+) -> list[Displaced]:
+    """The parts of `before` that `after` no longer holds."""
+    return [
+        Displaced(
+            version=part.value.number,
+            description=part.value.content.description,
+            **span(part.interval),
+        )
+        for window in intervals.differences(before, after, lambda held: held.number)
+        for part in intervals.clip(before, window)
+    ]
+
+
+def _content(
+    base: Content, description: str | None, kind: str | None, sub_labels: list[str] | None
+) -> Content:
+    if sub_labels is None:
+        kept = base.sub_labels
+        sub_labels = ontology.surviving(kept, kind) if kind else list(kept)
+    new_type, labels = ontology.classify(kind or base.type, sub_labels)
+    if set(labels) == set(base.sub_labels):
+        labels = base.sub_labels
+    if description is None or description == base.description:
+        return replace(base, type=new_type, sub_labels=labels)
+    return Content(new_type, labels, description)
+
+
+def _names(
+    commit: Commit,
+    entity: Entity,
+    rename_to: str | None,
+    aliases: list[str] | None,
+    *,
+    distinct: bool,
+) -> tuple[str, tuple[str, ...]]:
+    """The name and aliases after the write. A former name becomes an alias."""
+    name = rename_to or entity.name
+    wanted = [*(entity.aliases if aliases is None else aliases), entity.name]
+    kept = tuple(alias for alias in dict.fromkeys(wanted) if alias != name)
+    added = [alias for alias in kept if alias not in (entity.name, *entity.aliases)]
+    if added or name != entity.name:
+        held = directory.holders(commit, ((entity.domain_id, text) for text in (name, *added)))
+        rivals = {text: [c for c in held[d, text] if c.entity_id != entity.id] for d, text in held}
+        if name != entity.name:
+            chains.take_name(commit, name, rivals[name], distinct=distinct)
+        for alias in added:
+            chains.check_alias(alias, rivals[alias])
+    return name, kept

@@ -1,0 +1,136 @@
+"""Compacting a chain, and folding a duplicate into another entity."""
+
+from dataclasses import replace
+from typing import Annotated, TypedDict
+
+from mcp_substrate.knowledge.chain import shown
+from mcp_substrate.knowledge.fields import EntityName, SessionDomain, domain_for
+from mcp_substrate.knowledge.views import Written, written
+from mcp_substrate.model import history, times
+from mcp_substrate.model.errors import InvalidArgument, NothingToChange
+from mcp_substrate.model.intervals import Segment
+from mcp_substrate.model.records import Entity, Version
+from mcp_substrate.registry import Reply, Stream, ToolCall, Toolset, listing, operation
+from mcp_substrate.registry.fields import OptionalName, SessionId, doc
+from mcp_substrate.store import chains, connections, directory, entities, sessions
+from mcp_substrate.store.commit import Commit
+
+
+class Absorbed(TypedDict):
+    description: str
+    t_created: str
+
+
+class Merged(Written):
+    merged: bool
+    aliases: list[str]
+    duplicates_removed: int
+    edges_redirected: int
+    absorbed_descriptions: list[Absorbed]
+
+
+class MergeReply(Reply):
+    result: Merged
+
+
+@operation(Toolset.KNOWLEDGE, destructive=True)
+def merge_knowledge(
+    commit: Commit,
+    session_id: SessionId,
+    name: EntityName,
+    domain: SessionDomain = None,
+    into: Annotated[OptionalName, doc("The entity to keep, if `name` is its duplicate.")] = None,
+    note: Annotated[str | None, doc("Why.")] = None,
+) -> Stream[MergeReply]:
+    """Fold a duplicate `into` another entity, or without `into` shorten a cluttered history.
+
+    A duplicate's connections move and its name becomes an alias; carry over what matters from
+    `absorbed_descriptions` with evolve_knowledge. An earlier known_at still shows everything.
+    """
+    place = domain_for(commit, sessions.join(commit, session_id), domain)
+    entity = directory.resolve(commit, name, place)
+    versions = [link.version for link in shown(entities.chain(commit, entity))]
+    if into is None:
+        kept, moved = _compact(commit, entity, versions, note), 0
+        numbers = [version.number for version in versions]
+        state = entity.state.value.number
+        del versions[numbers.index(state) if state in numbers else 0]
+    else:
+        kept, moved = _fold(commit, entity, directory.resolve(commit, into, place), note)
+    result = Merged(
+        **written(kept, kept.head),
+        merged=True,
+        aliases=list(kept.aliases),
+        duplicates_removed=len(versions),
+        edges_redirected=moved,
+        absorbed_descriptions=[
+            Absorbed(description=v.content.description, t_created=times.iso(v.t_created))
+            for v in versions
+        ],
+    )
+    before = {"name": entity.name, "domain": place.name, "known_at": times.iso(commit.known_at)}
+    rest = ToolCall(tool="get_chain_history", arguments=before)
+    return listing(MergeReply(result=result), "result.absorbed_descriptions", rest=rest)
+
+
+def _restate(commit: Commit, entity: Entity, version: Version) -> Entity:
+    """Append a version that changes no state."""
+    rows = entities.states(commit, [entity.id], times.NO_START)[entity.id]
+    return chains.append(commit, entity, version, rows, history.believed(rows))
+
+
+def _compact(commit: Commit, entity: Entity, versions: list[Version], note: str | None) -> Entity:
+    if len(versions) == 1:
+        raise NothingToChange(
+            f"{entity.name!r} shows only one version, so there is nothing to merge. "
+            "To fold it into another entity, pass `into`."
+        )
+    version = chains.successor(commit, entity, entity.content, "merged", note)
+    return _restate(commit, entity, replace(version, absorbs_through=entity.head.number))
+
+
+def _fold(
+    commit: Commit, duplicate: Entity, survivor: Entity, note: str | None
+) -> tuple[Entity, int]:
+    """The survivor afterwards, and how many connections moved to it."""
+    if duplicate.id == survivor.id:
+        raise NothingToChange(f"Both names already mean {survivor.name!r}.")
+    if not survivor.believed:
+        raise InvalidArgument(
+            f"{survivor.name!r} was retracted as wrong, so it would hide what it took over. "
+            "Revive it with evolve_knowledge first, or merge the other way round."
+        )
+    if not duplicate.believed:
+        raise InvalidArgument(
+            f"{duplicate.name!r} was retracted as wrong, and merging would bring back its "
+            "connections. If it was only a duplicate, revive it with evolve_knowledge first."
+        )
+
+    def moved(end: int) -> int:
+        return survivor.id if end == duplicate.id else end
+
+    count = 0
+    found = connections.touching(commit, [duplicate.id], "believed")
+    entities.load(commit, (end for row in found for end in row.value.ends))
+    for rows in history.by_connection(found).values():
+        source, target = rows[0].value.ends
+        timeline = [
+            Segment(
+                row.interval, replace(row.value, source_id=moved(source), target_id=moved(target))
+            )
+            for row in rows
+            if {source, target} != {duplicate.id, survivor.id}
+        ]
+        connections.write(commit, rows, timeline, "merged", note)
+        count += bool(timeline)
+
+    last = chains.successor(commit, duplicate, duplicate.content, "merged", note)
+    states = entities.states(commit, [duplicate.id], times.NO_START)[duplicate.id]
+    chains.append(commit, duplicate, replace(last, merged_into=survivor.id), states, [])
+    aliases = dict.fromkeys((*survivor.aliases, duplicate.name, *duplicate.aliases))
+    version = replace(
+        chains.successor(commit, survivor, survivor.content, "merged", note),
+        aliases=tuple(alias for alias in aliases if alias != survivor.name),
+        absorbed=(*survivor.head.absorbed, *duplicate.family),
+    )
+    return _restate(commit, survivor, version), count

@@ -1,0 +1,114 @@
+"""Saying that an entity still holds, has ended, or never held."""
+
+from typing import Annotated, Literal
+
+from mcp_substrate.knowledge import doubts
+from mcp_substrate.knowledge.evolve import Displaced, displaced
+from mcp_substrate.knowledge.fields import EntityName, SessionDomain, domain_for, subject
+from mcp_substrate.knowledge.views import Written, written
+from mcp_substrate.model import evolution, history, intervals, times
+from mcp_substrate.model.errors import InvalidArgument, NotFound, NothingToChange
+from mcp_substrate.model.intervals import ALWAYS, Interval
+from mcp_substrate.registry import Reply, Stream, ToolCall, Toolset, listing, operation
+from mcp_substrate.registry.fields import Name, SessionId, Time, Window, doc
+from mcp_substrate.store import chains, directory, entities, sessions
+from mcp_substrate.store.commit import Commit
+from mcp_substrate.store.directory import Reference
+
+
+class Confirmed(Written):
+    confirmed: bool
+
+
+class ConfirmReply(Reply):
+    result: list[Confirmed]
+
+
+class RetractReply(Reply, Written):
+    reason: str
+    status: str
+    displaced: list[Displaced]
+    undermined: list[doubts.Dependent]
+
+
+@operation(Toolset.KNOWLEDGE, idempotent=True)
+def confirm_knowledge(
+    commit: Commit,
+    session_id: SessionId,
+    names: list[Name],
+    domain: SessionDomain = None,
+    valid_at: Annotated[Time | None, doc("Confirm the state that holds then, not now.")] = None,
+) -> Stream[ConfirmReply]:
+    """Record that you checked these entities and they still hold.
+
+    That settles review findings of the kinds undermined, contradicted and unconfirmed.
+    """
+    place = domain_for(commit, sessions.join(commit, session_id), domain)
+    snapshot = commit if valid_at is None else commit.at_instant(valid_at)
+    found = directory.resolve_all(snapshot, [Reference(name, place) for name in names])
+    for entity in {entity.id: entity for entity in found}.values():
+        if entity.status != "current":
+            held = f"holds {entity.state.interval}" if entity.believed else "was retracted as wrong"
+            raise NotFound(
+                f"{entity.name!r} has no state in force to confirm: it {held}. Pass a `valid_at` "
+                "at which it held, or revive it with evolve_knowledge."
+            )
+        chains.confirm(commit, entity)
+    result = [Confirmed(**written(e, e.state.value), confirmed=True) for e in found]
+    rest = ToolCall(tool="get_domain_state", arguments={"domain": place.name})
+    return listing(ConfirmReply(result=result), "result", rest=rest)
+
+
+@operation(Toolset.KNOWLEDGE)
+def retract_knowledge(
+    commit: Commit,
+    session_id: SessionId,
+    name: EntityName,
+    reason: Literal["ended", "wrong"],
+    domain: SessionDomain = None,
+    at: Annotated[Time | None, doc("When it ended. Default: now.")] = None,
+    during: Annotated[Window | None, doc("It was wrong only for this part of the time.")] = None,
+    note: Annotated[str | None, doc("Why.")] = None,
+) -> Stream[RetractReply]:
+    """Take an entity out of the current state. Nothing is deleted, and evolving revives it.
+
+    `ended`: it was true and stopped; its connections stay. `wrong`: it was never true; it and its
+    connections are hidden, and what rested on it is listed as `undermined`.
+    """
+    if at is not None and reason == "wrong":
+        raise InvalidArgument(
+            "`at` goes with reason `ended`. `wrong` covers all time, or the part in `during`."
+        )
+    if during is not None and reason == "ended":
+        raise InvalidArgument("`during` goes with reason `wrong`. For `ended`, give `at`.")
+    entity = subject(commit, session_id, name, domain)
+    if not entity.believed:
+        raise NothingToChange(
+            f"{entity.name!r} is already retracted as wrong. evolve_knowledge revives it."
+        )
+    rows = entities.states(commit, [entity.id], times.NO_START)[entity.id]
+    before = history.believed(rows)
+    if reason == "ended":
+        after = evolution.end(before, commit.at if at is None else at)
+    else:
+        after = intervals.carve(before, Interval.of(during.start, during.end) if during else ALWAYS)
+    if after == before:
+        raise NothingToChange(
+            f"{entity.name!r} is not believed to hold then; its states run "
+            f"{intervals.hull(before)}. To move its end, use evolve_knowledge with reason "
+            "`corrected` and `valid_to`."
+        )
+
+    shaken = doubts.resting_on(commit, entity) if reason == "wrong" else []
+    version = chains.successor(commit, entity, entity.content, reason, note)
+    retracted = chains.append(commit, entity, version, rows, after)
+    reply = RetractReply(
+        **written(retracted, version),
+        reason=reason,
+        status=retracted.status,
+        displaced=displaced(before, after),
+        undermined=shaken,
+    )
+    arguments = {"domain": entity.domain, "kinds": ["undermined"]}
+    rest = ToolCall(tool="review_knowledge", arguments=arguments)
+    return listing(reply, "undermined", "displaced", rest=rest)

@@ -1,0 +1,63 @@
+"""What needs another look."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+from mcp_substrate.knowledge import doubts
+from mcp_substrate.knowledge.findings import Finding, Reviewer
+from mcp_substrate.knowledge.untidiness import Survey
+from mcp_substrate.model import times
+from mcp_substrate.registry import Reply, Stream, Toolset, listing, operation
+from mcp_substrate.registry.fields import Duration, Name, doc
+from mcp_substrate.store import domains, sessions
+from mcp_substrate.store.snapshot import Snapshot
+
+Kind = Literal[
+    "undermined", "contradicted", "expired", "unconfirmed", "duplicate", "cluster", "orphan"
+]
+
+_STALE_AFTER = 90 * times.DAY
+_SESSIONS_SEARCHED = 20
+
+
+class ReviewReply(Reply):
+    counts: dict[str, int]
+    findings: list[Finding]
+
+
+@operation(Toolset.KNOWLEDGE)
+def review_knowledge(
+    snapshot: Snapshot,
+    domain: Name,
+    kinds: Annotated[list[Kind] | None, doc("Default: all.")] = None,
+    session_id: Annotated[str | None, doc("For the calls. Default: the latest open one.")] = None,
+    stale_after: Annotated[Duration | None, doc("Unconfirmed after this. Default: 90d.")] = None,
+) -> Stream[ReviewReply]:
+    """List what needs another look, most serious first, with evidence and a call that settles it.
+
+    `undermined`: it rests on something since corrected or found wrong. `contradicted`: evidence
+    against it is unanswered. `cluster`: unconnected entities on one subject. Judge each finding
+    before making its call.
+    """
+    place = domains.require(snapshot, domain)
+    if not session_id:
+        latest = sessions.latest(snapshot, place, _SESSIONS_SEARCHED)
+        session_id = next((s.id for s in reversed(latest) if s.ended_at is None), None)
+    reviewer = Reviewer(snapshot, place, session_id)
+    survey = Survey(reviewer)
+    age = _STALE_AFTER if stale_after is None else stale_after
+    finders: dict[Kind, Callable[[], list[Finding]]] = {
+        "undermined": lambda: doubts.undermined(reviewer),
+        "contradicted": lambda: doubts.contradicted(reviewer),
+        "expired": lambda: doubts.expired(reviewer),
+        "unconfirmed": lambda: survey.unconfirmed(age),
+        "duplicate": survey.duplicates,
+        "cluster": survey.clusters,
+        "orphan": survey.orphans,
+    }
+    found = [f for kind, find in finders.items() if not kinds or kind in kinds for f in find()]
+    reply = ReviewReply(counts=dict(Counter(finding["kind"] for finding in found)), findings=found)
+    if found and not session_id:
+        reply["notice"] = "No session is open. Call begin_session, and add its id to each call."
+    return listing(reply, "findings")

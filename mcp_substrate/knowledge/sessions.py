@@ -1,0 +1,127 @@
+"""Beginning, ending and listing sessions."""
+
+from typing import Annotated, TypedDict
+
+from pydantic import Field
+
+from mcp_substrate.knowledge import state
+from mcp_substrate.knowledge.briefing import Briefing, brief
+from mcp_substrate.knowledge.views import Slice
+from mcp_substrate.model import times
+from mcp_substrate.model.records import Session
+from mcp_substrate.registry import Reply, Stream, ToolCall, Toolset, listing, operation, paging
+from mcp_substrate.registry.fields import Name, SessionId, Text, doc
+from mcp_substrate.registry.replies import DEFAULT_MAX_CHARS
+from mcp_substrate.store import domains, entities, sessions
+from mcp_substrate.store.commit import Commit
+from mcp_substrate.store.snapshot import Snapshot
+
+
+class BegunSession(TypedDict):
+    session_id: str
+    domain: str
+    timestamp: str
+    briefing: Briefing
+    domain_state: Slice
+
+
+class BeginReply(Reply):
+    result: BegunSession
+
+
+class SessionView(TypedDict):
+    session_id: str
+    domain: str
+    user: str
+    timestamp: str
+    ended_at: str | None
+    purpose: str
+    summary: str
+    status: str
+    entities_discovered: int
+    entities_confirmed: int
+
+
+class EndReply(Reply):
+    result: SessionView
+
+
+class SessionHistory(Reply):
+    result: list[SessionView]
+
+
+def _views(snapshot: Snapshot, found: list[Session]) -> list[SessionView]:
+    work = sessions.work(snapshot, found)
+    return [
+        SessionView(
+            session_id=session.id,
+            domain=session.domain.name,
+            user=session.user,
+            timestamp=times.iso(session.started_at),
+            ended_at=times.iso_or_none(session.ended_at),
+            purpose=session.purpose,
+            summary=session.summary,
+            status="active" if session.ended_at is None else "complete",
+            entities_discovered=work[session.id].discovered,
+            entities_confirmed=work[session.id].confirmed,
+        )
+        for session in found
+    ]
+
+
+@operation(Toolset.KNOWLEDGE)
+def begin_session(
+    commit: Commit,
+    domain: Annotated[Name, doc("A name from list_domains.")],
+    purpose: Annotated[Text, doc("What you are about to do, in the words of its subject.")],
+    user: Annotated[str, doc("Who is working.")] = "agent",
+) -> Stream[BeginReply]:
+    """Open a session, which writes need, and catch up on a domain.
+
+    Read `briefing` first: recent summaries, what changed since this user was last here, and what
+    is in doubt. `domain_state` is the whole domain if it fits, else what bears most on `purpose`.
+    """
+    place = domains.require(commit, domain)
+    max_chars = commit.max_chars or DEFAULT_MAX_CHARS
+    session = sessions.begin(commit, place, purpose, user)
+    total = entities.count_current(commit, place)
+    relevant = state.relevant(commit, place, purpose)
+    shell = BeginReply(
+        result=BegunSession(
+            session_id=session.id,
+            domain=place.name,
+            timestamp=times.iso(commit.at),
+            briefing=brief(commit, session, total, relevant, max_chars // 3),
+            domain_state=Slice(entities=[], connections=[]),
+        )
+    )
+    rest = ToolCall(
+        tool="get_domain_state", arguments={"domain": place.name, "valid_at": times.iso(commit.at)}
+    )
+    room = paging.room(max_chars, shell, rest)
+    items, is_whole = state.opening(commit, place, total, relevant, room)
+    within = [item._replace(path=f"result.domain_state.{item.path}") for item in items]
+    return Stream(shell, lambda _: within, lambda: {"total": total}, rest, partial=not is_whole)
+
+
+@operation(Toolset.KNOWLEDGE)
+def end_session(
+    commit: Commit,
+    session_id: SessionId,
+    summary: Annotated[str, doc("What was learned and what is open. The next session reads it.")],
+) -> EndReply:
+    """End a session with a summary. It takes no writes afterwards."""
+    session = sessions.end(commit, sessions.join(commit, session_id), summary)
+    return EndReply(result=_views(commit, [session])[0])
+
+
+@operation(Toolset.KNOWLEDGE)
+def get_session_history(
+    snapshot: Snapshot, domain: Name, limit: Annotated[int, Field(ge=1)] = 20
+) -> Stream[SessionHistory]:
+    """List a domain's latest sessions with their summaries, the oldest of them first."""
+    if (place := domains.find(snapshot, domain)) is None:
+        reply = SessionHistory(result=[], notice=domains.absence(snapshot, domain))
+    else:
+        reply = SessionHistory(result=_views(snapshot, sessions.latest(snapshot, place, limit)))
+    return listing(reply, "result")

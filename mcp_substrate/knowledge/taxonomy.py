@@ -1,0 +1,82 @@
+"""The ontology, for callers."""
+
+from typing import TypedDict
+
+from mcp_substrate.model import ontology
+from mcp_substrate.registry import Reply, Toolset, operation
+
+
+class Group(TypedDict):
+    description: str
+    types: dict[str, str]
+
+
+class CountedGroup(Group):
+    count: int
+
+
+class SubLabel(TypedDict):
+    description: str
+    ontological_type: str
+
+
+class SubLabels(TypedDict):
+    description: str
+    count: int
+    labels: dict[str, SubLabel]
+
+
+class KnowledgeTypes(TypedDict):
+    process_types: Group
+    ontological_types: CountedGroup
+    sub_labels: SubLabels
+
+
+class KnowledgeTypesReply(Reply):
+    result: KnowledgeTypes
+
+
+class ConnectionTypes(TypedDict):
+    total_types: int
+    layers: dict[str, Group]
+
+
+class ConnectionTypesReply(Reply):
+    result: ConnectionTypes
+
+
+@operation(Toolset.KNOWLEDGE, open_world=False)
+def list_knowledge_types() -> KnowledgeTypesReply:
+    """List the types an entity can have, and the built-in sub-labels."""
+    labels = {
+        label: SubLabel(description=text, ontological_type=ontology.TYPE_OF_SUB_LABEL[label])
+        for label, text in ontology.SUB_LABELS.items()
+    }
+    result = KnowledgeTypes(
+        process_types=Group(description="Kept by the store.", types=dict(ontology.PROCESS_TYPES)),
+        ontological_types=CountedGroup(
+            description="Each entity has one.",
+            count=len(ontology.TYPES),
+            types=dict(ontology.TYPES),
+        ),
+        sub_labels=SubLabels(
+            description="Give one as `type` to set both, or add your own in `sub_labels`.",
+            count=len(labels),
+            labels=labels,
+        ),
+    )
+    return KnowledgeTypesReply(result=result)
+
+
+@operation(Toolset.KNOWLEDGE, open_world=False)
+def list_connection_types() -> ConnectionTypesReply:
+    """List the connection types, and how each reads from source A to target B."""
+    layers = {
+        "process": Group(description="Kept by the store.", types=dict(ontology.PROCESS_EDGES)),
+        "knowledge": Group(
+            description="What knowledge says of other knowledge.",
+            types=ontology.CHAIN_EDGES | ontology.CONNECTIONS,
+        ),
+    }
+    total = sum(len(layer["types"]) for layer in layers.values())
+    return ConnectionTypesReply(result=ConnectionTypes(total_types=total, layers=layers))

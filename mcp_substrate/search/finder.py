@@ -1,0 +1,112 @@
+"""Ranks the entities that a snapshot shows against a query."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+
+from mcp_substrate.model import names, terms
+from mcp_substrate.model.errors import QueryFailed
+from mcp_substrate.model.records import Domain, Entity
+from mcp_substrate.search.queries import keyword_query
+from mcp_substrate.store import directory, domains, entities
+from mcp_substrate.store.address import StatementFailed
+from mcp_substrate.store.snapshot import Snapshot
+
+_LEAST_FUZZY_RATIO = 70
+
+
+class Hit(NamedTuple):
+    entity: Entity
+    score: float
+
+
+@dataclass(frozen=True)
+class Finder:
+    """Each search gives at most `limit` hits, best first."""
+
+    snapshot: Snapshot
+    domain: Domain | None
+    limit: int
+    types: Sequence[str] | None = None
+    include_ended: bool = False
+
+    def by_keywords(self, text: str, *, syntax: bool = False) -> list[Hit]:
+        query = keyword_query(text, self.domain and self.domain.id, syntax=syntax)
+        hits = self._matches("substrate_terms", query) if query else []
+        # Whoever types a whole name means that entity, however common its words are.
+        whole = names.key(" ".join(text.split()))
+        for i, hit in enumerate(hits):
+            if whole in map(names.key, (hit.entity.name, *hit.entity.aliases)):
+                hits[i] = Hit(hit.entity, hit.score + hits[0].score)
+        return sorted(hits, key=lambda hit: -hit.score)
+
+    def by_lucene(self, query: str) -> list[Hit]:
+        self.snapshot.run("search/refresh")
+        try:
+            return self._matches("substrate_text", query)
+        except StatementFailed as error:
+            if not error.neo4j_code.endswith("ProcedureCallFailed"):
+                raise
+            raise QueryFailed(
+                f"{query[:200]!r} is not a Lucene query that can be run. Balance its quotes and "
+                "brackets and escape special characters with \\, or leave `mode` out to search "
+                "for it as plain text."
+            ) from error
+
+    def by_name(self, text: str) -> list[Hit]:
+        """Exact names, then names that differ by case, hold the text, or are spelled like it."""
+        text = " ".join(text.split())
+        within = [self.domain] if self.domain else domains.every(self.snapshot)
+        scores: dict[int, float] = {}
+        for claim in directory.every(self.snapshot, within):
+            score = _name_score(text, claim.text) - (0.01 if claim.is_alias else 0)
+            if score > scores.get(claim.entity_id, 0):
+                scores[claim.entity_id] = score
+        ranked = sorted(scores, key=lambda entity_id: (-scores[entity_id], entity_id))
+        hits: list[Hit] = []
+        for start in range(0, len(ranked), 4 * self.limit):
+            found = entities.load(self.snapshot, ranked[start : start + 4 * self.limit]).values()
+            hits += [Hit(entity, scores[entity.id]) for entity in found if self._shows(entity)]
+            if len(hits) >= self.limit:
+                break
+        return hits[: self.limit]
+
+    def _shows(self, entity: Entity) -> bool:
+        in_time = entity.believed if self.include_ended else entity.status == "current"
+        return in_time and (not self.types or bool({*self.types} & {*entity.content.labels}))
+
+    def _matches(self, index: str, query: str) -> list[Hit]:
+        wanted = self.limit + 2
+        while True:
+            matches = self.snapshot.value(
+                "search/matches",
+                index=index,
+                query=query,
+                domain_id=self.domain and self.domain.id,
+                types=list(self.types) if self.types else None,
+                include_ended=self.include_ended,
+                limit=wanted,
+            )
+            found = entities.load(self.snapshot, (match[0] for match in matches))
+            hits: dict[int, Hit] = {}
+            for entity_id, version, score in matches:
+                entity = found[entity_id]
+                if version in (None, entity.state.value.number) and self._shows(entity):
+                    hits.setdefault(entity_id, Hit(entity, score))
+            # One entity can match several times, so a full list may still hold too few.
+            if len(hits) >= self.limit or len(matches) < wanted:
+                return list(hits.values())[: self.limit]
+            wanted *= 4
+
+
+def _name_score(text: str, name: str) -> float:
+    if text == name:
+        return 1.0
+    asked, folded = terms.fold(text), terms.fold(name)
+    if asked == folded:
+        return 0.95
+    if asked in folded:
+        return 0.7 + 0.2 * len(asked) / len(folded)
+    return 0.7 * fuzz.token_sort_ratio(asked, folded, score_cutoff=_LEAST_FUZZY_RATIO) / 100

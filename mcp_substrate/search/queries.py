@@ -1,0 +1,60 @@
+"""Lucene queries from what people type. Only folded words reach Lucene, so text stays text."""
+
+import re
+
+from mcp_substrate.model import terms
+from mcp_substrate.store.chains import scope_term
+
+# Lucene refuses a query of more than 1,024 clauses, and a fuzzy word can take 50 in each field.
+_MOST_CLAUSES = 200
+_MOST_FUZZY = 4
+
+_FIELDS = {"name": ("name_terms",), "description": ("terms",), None: ("name_terms", "terms")}
+_SPECIAL = re.compile(
+    r"""(?<!\S)(?:
+        (?:(?P<field>name|description):)?(?P<word>[^\W_]+)(?P<mark>\*|~[012]?)(?!\S)
+      | (?P<only>name|description):(?P<text>"[^"]*"|\S+)
+    )""",
+    re.X,
+)
+
+
+def keyword_query(text: str, domain_id: int | None, *, syntax: bool) -> str | None:
+    """The query for any of the words, names counting double; None if there are no words.
+
+    With `syntax`, `wor*`, `wurd~`, `name:X` and a lone `*` mean what they do in Lucene.
+    """
+    clauses: list[str] = []
+    if syntax and text.strip() == "*":
+        clauses, text = ["*:*"], ""
+    elif syntax:
+        for special in _SPECIAL.finditer(text):
+            if special["only"]:
+                clauses += _plain(special["text"], special["only"])
+            else:
+                fuzzy = sum("~" in clause for clause in clauses)
+                mark = "" if fuzzy >= _MOST_FUZZY and "~" in special["mark"] else special["mark"]
+                clauses += _partial(special["word"], mark, special["field"])
+        text = _SPECIAL.sub(" ", text)
+    clauses += _plain(text, None)
+    if not clauses:
+        return None
+    scope = "" if domain_id is None else f"+scope:{scope_term(domain_id)}^0 "
+    return f"{scope}+({' '.join(clauses[:_MOST_CLAUSES])})"
+
+
+def _plain(text: str, field: str | None) -> list[str]:
+    return [_clause(term, _FIELDS[field]) for term in terms.query_terms(text)]
+
+
+def _partial(word: str, mark: str, field: str | None) -> list[str]:
+    found = terms.words(word)
+    if len(found) != 1 or terms.is_unspaced(found[0]):
+        return _plain(word, field)
+    if field:
+        return [_clause(terms.stem(found[0]) + mark, _FIELDS[field])]
+    return [_clause(found[0] + mark, (*_FIELDS[None], "inflections"))]
+
+
+def _clause(term: str, fields: tuple[str, ...]) -> str:
+    return " ".join(f"{field}:{term}" + ("^2" if field == "name_terms" else "") for field in fields)

@@ -1,0 +1,107 @@
+"""What commits did to a domain, and what differs between two instants."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from mcp_substrate.model import times
+from mcp_substrate.model.intervals import Interval
+from mcp_substrate.model.records import Connection, Domain, Reason, Row, Session, Version
+from mcp_substrate.model.times import Instant
+from mcp_substrate.store import decode
+from mcp_substrate.store.snapshot import Snapshot
+
+
+class VersionEntry(NamedTuple):
+    at: Instant
+    entity_id: int
+    number: int
+
+
+class ConnectionEntry(NamedTuple):
+    """One row's part in a commit. A commit that carves or moves a connection makes several."""
+
+    at: Instant
+    id: int
+    source_id: int
+    type: str
+    target_id: int
+
+
+class Step(NamedTuple):
+    """A version, the one before it, and the state rows that its commit appended or closed."""
+
+    version: Version
+    previous: Version | None
+    rows: list[Row[Version]]
+
+
+class Tally(NamedTuple):
+    versions: int
+    latest: list[Version]
+
+
+def entries(
+    snapshot: Snapshot, domain: Domain, window: Interval
+) -> tuple[list[VersionEntry], list[ConnectionEntry]]:
+    """Everything written to the domain in a window of transaction time, in no order."""
+    if window.start > snapshot.known_at or window.end <= times.FIRST:
+        return [], []
+    bounds = {
+        "domain_id": domain.id,
+        "start": times.to_datetime(max(window.start, times.FIRST)),
+        "last": times.to_datetime(min(window.end - 1, snapshot.known_at)),
+    }
+    versions = snapshot.value("changes/entities", **bounds)
+    rows = snapshot.value("changes/connections", domain=domain.name, **bounds)
+    return [VersionEntry(*raw) for raw in versions], [ConnectionEntry(*raw) for raw in rows]
+
+
+def steps(snapshot: Snapshot, wanted: Iterable[VersionEntry]) -> dict[VersionEntry, Step]:
+    found = {}
+    for raw in snapshot.run("changes/versions", wanted=[[w.entity_id, w.number] for w in wanted]):
+        version = decode.version(raw["version"])
+        found[VersionEntry(version.t_created, version.entity_id, version.number)] = Step(
+            version,
+            raw["previous"] and decode.version(raw["previous"]),
+            [decode.row(clocks, decode.version(held)) for clocks, held in raw["rows"]],
+        )
+    return found
+
+
+def rows_of(snapshot: Snapshot, wanted: Iterable[ConnectionEntry]) -> list[Row[Connection]]:
+    """The rows behind these entries, and perhaps others that their commits wrote beside them."""
+    places = {(w.source_id, w.type, w.target_id, times.to_datetime(w.at)) for w in wanted}
+    raw = snapshot.value("changes/at_commits", wanted=[list(place) for place in places])
+    return [decode.connection(row) for row in raw]
+
+
+def tallies(snapshot: Snapshot, domain: Domain, after: Instant, limit: int) -> dict[Reason, Tally]:
+    """The versions written after an instant, by reason."""
+    rows = snapshot.run(
+        "changes/summary", domain_id=domain.id, after=times.to_datetime(after), limit=limit
+    )
+    return {r["reason"]: Tally(r["count"], [decode.version(v) for v in r["latest"]]) for r in rows}
+
+
+def last_seen(snapshot: Snapshot, session: Session) -> tuple[Instant, int]:
+    """When a session last wrote, and how many writes have changed connections since."""
+    [row] = snapshot.run(
+        "changes/last_seen",
+        session_id=session.id,
+        domain_id=session.domain.id,
+        started_at=times.to_datetime(session.started_at),
+    )
+    return row["at"], row["connection_writes"]
+
+
+def between(
+    snapshot: Snapshot, domain: Domain, one: Instant, other: Instant
+) -> tuple[list[int], list[Row[Connection]]]:
+    """The entities, and the connection rows, that may differ between two instants."""
+    asked = {
+        "domain": domain.name,
+        "one": times.to_datetime(one),
+        "other": times.to_datetime(other),
+    }
+    rows = snapshot.value("changes/connections_between", **asked)
+    return snapshot.value("changes/states_between", **asked), [decode.connection(r) for r in rows]

@@ -1,0 +1,56 @@
+"""Any value that Cypher can return, as JSON. This imports the driver, so import it late."""
+
+import base64
+import math
+import re
+
+from neo4j import graph, spatial, time, vector
+
+# Rebuilt from a version's text for search, and many times its size.
+_DERIVED = frozenset({"scope", "terms", "name_terms", "inflections", "embedding"})
+_SPARE_ZEROS = re.compile(r"\.0{9}|(?<=\.\d{6})000")
+
+
+def to_json(value: object) -> object:
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        if math.isfinite(value):
+            return value
+        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    if isinstance(value, list):
+        return [to_json(item) for item in value]
+    if isinstance(value, dict):
+        return {key: to_json(item) for key, item in value.items()}
+    if isinstance(value, graph.Node | graph.Relationship | graph.Path):
+        return _element(value)
+    if isinstance(value, time.Duration):
+        return value.iso_format()
+    if isinstance(value, time.Date | time.Time | time.DateTime):
+        return _SPARE_ZEROS.sub("", value.iso_format())
+    if isinstance(value, spatial.Point):
+        return {"srid": value.srid, **dict(zip("xyz", map(to_json, value), strict=False))}
+    if isinstance(value, bytes | bytearray):
+        return {"base64": base64.b64encode(value).decode()}
+    if isinstance(value, vector.Vector):
+        return to_json(value.to_native())
+    return str(value)
+
+
+def _element(value: graph.Node | graph.Relationship | graph.Path) -> dict[str, object]:
+    if isinstance(value, graph.Path):
+        return {
+            "nodes": [_element(node) for node in value.nodes],
+            "relationships": [_element(edge) for edge in value.relationships],
+        }
+    hidden: frozenset[str] = frozenset()
+    kind: dict[str, object]
+    if isinstance(value, graph.Node):
+        kind = {"labels": sorted(value.labels)}
+        if value.labels & {"EntityVersion", "_Name"}:
+            hidden = _DERIVED
+    else:
+        start, end = (None if node is None else node.element_id for node in value.nodes)
+        kind = {"type": value.type, "start": start, "end": end}
+    properties = {key: to_json(item) for key, item in sorted(value.items()) if key not in hidden}
+    return {"element_id": value.element_id, **kind, "properties": properties}
