@@ -39,6 +39,10 @@ _FUNCTIONS = (
 )
 _CALLABLE = {name.lower() for name in (*PROCEDURES, *_FUNCTIONS)}
 
+ONLY_READS = (
+    "read_cypher only reads the graph, and this query writes or administers the server. "
+    "To change knowledge, use create_knowledge, evolve_knowledge or create_connections."
+)
 _NO_LOADING = "LOAD CSV is not allowed: a query may read only the graph. Pass data in `params`."
 
 # Anything that matches none of these separates tokens. What is left open runs to the end.
@@ -132,10 +136,7 @@ def _not_callable(name: str) -> ReadOnly:
 def check_plan(query_type: str | None, plan: Mapping[str, Any] | None) -> None:
     """Refuse a query by what EXPLAIN says of it."""
     if query_type != "r" or plan is None:
-        raise ReadOnly(
-            "read_cypher only reads the graph, and this query writes or administers the server. "
-            "To change knowledge, use create_knowledge, evolve_knowledge or create_connections."
-        )
+        raise ReadOnly(ONLY_READS)
     pending = [plan]
     while pending:
         step = pending.pop()

@@ -102,8 +102,9 @@ def _blamed(snapshot: Snapshot) -> Iterator[None]:
                     "or a flatter value."
                 ) from None
     except StatementFailed as error:
-        if error.neo4j_code.endswith("AccessMode"):
-            raise ReadOnly("read_cypher only reads the graph, and this query writes.") from None
+        # An administration command fails at EXPLAIN, in a transaction that has read the clock.
+        if error.neo4j_code.endswith(("AccessMode", "ForbiddenDueToTransactionType")):
+            raise ReadOnly(cypher_guard.ONLY_READS) from None
         # The first line is ours.
         reason = _POSITION.sub(lambda at: f"(line {int(at[1]) - 1}, column {at[2]})", error.reason)
         raise QueryFailed(f"Neo4j refused the query: {reason}\nCorrect it and try again.") from None
