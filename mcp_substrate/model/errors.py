@@ -97,3 +97,9 @@ class UnknownFormat(SubstrateError):
     """The database holds a layout that this release does not read."""
 
     code = "unknown_format"
+
+
+class KernelsMissing(SubstrateError):
+    """The package was installed without its compiled kernels."""
+
+    code = "kernels_missing"

@@ -1,0 +1,1 @@
+"""Time-respecting paths, motifs, aggregates and overlaps."""

@@ -1,0 +1,33 @@
+"""Build the Cython kernels, and ship HOWTO.xml. All other packaging is in pyproject.toml.
+
+Without a C compiler the install goes on without them, unless SUBSTRATE_REQUIRE_KERNELS=1.
+"""
+
+import os
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_py import build_py
+
+
+class BuildWithHowto(build_py):
+    """Package data must lie inside a package, and the guide's one source is at the root."""
+
+    def run(self) -> None:
+        super().run()
+        if not self.editable_mode:
+            self.copy_file("HOWTO.xml", str(Path(self.build_lib, "mcp_substrate", "model")))
+
+
+setup(
+    cmdclass={"build_py": BuildWithHowto},
+    ext_modules=[
+        Extension(
+            f"mcp_substrate.accel.{source.stem}",
+            [source.as_posix()],
+            depends=["accel/common.pxi"],
+            optional=os.environ.get("SUBSTRATE_REQUIRE_KERNELS") != "1",
+        )
+        for source in sorted(Path("accel").glob("*.pyx"))
+    ],
+)
