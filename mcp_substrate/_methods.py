@@ -6,9 +6,451 @@ Written by scripts/generate.py. Change the tool, then run `make generate`.
 # mypy: disable-error-code="no-any-return"
 
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Required, TypedDict
+
+from mcp_substrate.analytics.projecting import ProjectionCreated, ProjectionDropped
+from mcp_substrate.analytics.running import Communities, Components, Ranking
+from mcp_substrate.knowledge.chain import Chain
+from mcp_substrate.knowledge.changes import Changes
+from mcp_substrate.knowledge.connect import ConnectReply
+from mcp_substrate.knowledge.create import CreateReply
+from mcp_substrate.knowledge.cypher import Rows
+from mcp_substrate.knowledge.domains import DomainList, DomainReply
+from mcp_substrate.knowledge.evolve import EvolveReply
+from mcp_substrate.knowledge.lookup import Knowledge
+from mcp_substrate.knowledge.merge import MergeReply
+from mcp_substrate.knowledge.retract import ConfirmReply, RetractReply
+from mcp_substrate.knowledge.review import ReviewReply
+from mcp_substrate.knowledge.revise import ReviseReply
+from mcp_substrate.knowledge.sessions import BeginReply, EndReply, SessionHistory
+from mcp_substrate.knowledge.taxonomy import ConnectionTypesReply, KnowledgeTypesReply
+from mcp_substrate.knowledge.views import Slice
+from mcp_substrate.registry.fields import DurationLike, TimeLike
+
+EntityType = Literal[
+    "Actor",
+    "Structure",
+    "Artifact",
+    "Event",
+    "Insight",
+    "Pattern",
+    "Challenge",
+    "Solution",
+    "Lesson",
+    "Rationale",
+    "Person",
+    "Organization",
+    "System",
+    "Process",
+    "Configuration",
+]
+
+
+class NewEntityDict(TypedDict, total=False):
+    name: Required[str]
+    type: Required[EntityType]
+    description: str | None
+    domain: str | None
+    sub_labels: Sequence[str] | None
+    aliases: Sequence[str] | None
+    confidence: float | None
+    sources: Sequence[str] | None
+    valid_from: TimeLike | None
+    valid_to: TimeLike | None
+    t_valid: TimeLike | None
+    distinct: bool | None
+
+
+class WindowDict(TypedDict, total=False):
+    start: TimeLike | None
+    end: TimeLike | None
+
+
+ConnectionType = Literal[
+    "ENABLING",
+    "REQUIRING",
+    "INFORMING",
+    "CAUSING",
+    "COMPOSING",
+    "EXTENDING",
+    "RECOGNITION",
+    "VALIDATION",
+    "INVALIDATING",
+    "ASSOCIATED_WITH",
+]
+
+
+class NewConnectionDict(TypedDict, total=False):
+    source: Required[str]
+    type: Required[ConnectionType]
+    target: Required[str]
+    source_domain: str | None
+    target_domain: str | None
+    label: str | None
+    note: str | None
+    properties: Mapping[str, Any] | None
+    confidence: float | None
+    sources: Sequence[str] | None
+    valid_from: TimeLike | None
+    valid_to: TimeLike | None
+    at: TimeLike | None
+
+
+class RevisionDict(TypedDict, total=False):
+    action: Required[Literal["end", "correct", "retract"]]
+    id: int | None
+    source: str | None
+    type: ConnectionType | None
+    target: str | None
+    source_domain: str | None
+    target_domain: str | None
+    label: str | None
+    note: str | None
+    at: TimeLike | None
+    during: WindowDict | None
+    valid_from: TimeLike | None
+    valid_to: TimeLike | None
+    new_label: str | None
+    new_note: str | None
+    confidence: float | None
+    sources: Sequence[str] | None
+    properties: Mapping[str, Any] | None
 
 
 class Methods(ABC):
     @abstractmethod
     def _forward(self, tool: str, arguments: dict[str, Any]) -> Any: ...
+    def list_domains(
+        self,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> DomainList:
+        """List the domains (named areas of knowledge). Start here, then call begin_session."""
+        return self._forward("list_domains", locals())
+
+    def create_domain(self, name: str, description: str) -> DomainReply:
+        """Create a domain: a project or topic within which entity names are unique."""
+        return self._forward("create_domain", locals())
+
+    def get_domain_state(
+        self,
+        domain: str,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> Slice:
+        """List everything in force in a domain: entities, newest first, and their connections."""
+        return self._forward("get_domain_state", locals())
+
+    def begin_session(self, domain: str, purpose: str, user: str = "agent") -> BeginReply:
+        """Open a session, which writes need, and catch up on a domain."""
+        return self._forward("begin_session", locals())
+
+    def end_session(self, session_id: str, summary: str) -> EndReply:
+        """End a session with a summary. It takes no writes afterwards."""
+        return self._forward("end_session", locals())
+
+    def get_session_history(
+        self,
+        domain: str,
+        limit: int = 20,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> SessionHistory:
+        """List a domain's latest sessions with their summaries, the oldest of them first."""
+        return self._forward("get_session_history", locals())
+
+    def get_knowledge(
+        self,
+        names: Sequence[str],
+        domain: str | None = None,
+        hops: int = 1,
+        types: Sequence[
+            Literal[
+                "ENABLING",
+                "REQUIRING",
+                "INFORMING",
+                "CAUSING",
+                "COMPOSING",
+                "EXTENDING",
+                "RECOGNITION",
+                "VALIDATION",
+                "INVALIDATING",
+                "ASSOCIATED_WITH",
+                "Actor",
+                "Structure",
+                "Artifact",
+                "Event",
+                "Insight",
+                "Pattern",
+                "Challenge",
+                "Solution",
+                "Lesson",
+                "Rationale",
+                "Person",
+                "Organization",
+                "System",
+                "Process",
+                "Configuration",
+            ]
+        ]
+        | None = None,
+        history: bool = False,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> Knowledge:
+        """Get entities by name, with their neighbours and the connections among them."""
+        return self._forward("get_knowledge", locals())
+
+    def search_knowledge(
+        self,
+        query: str,
+        domain: str | None = None,
+        limit: int = 10,
+        mode: Literal["hybrid", "keyword", "name", "lucene"] = "hybrid",
+        types: Sequence[str] | None = None,
+        include_ended: bool = False,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> Slice:
+        """Find entities by the words of their names and descriptions, best first."""
+        return self._forward("search_knowledge", locals())
+
+    def create_knowledge(
+        self, session_id: str, entities: Sequence[NewEntityDict], distinct: bool = False
+    ) -> CreateReply:
+        """Record new entities, all or none."""
+        return self._forward("create_knowledge", locals())
+
+    def evolve_knowledge(
+        self,
+        session_id: str,
+        name: str,
+        description: str | None = None,
+        domain: str | None = None,
+        reason: Literal["changed", "corrected"] = "changed",
+        note: str | None = None,
+        valid_from: TimeLike | None = None,
+        valid_to: TimeLike | None = None,
+        during: WindowDict | None = None,
+        valid_at: TimeLike | None = None,
+        rename_to: str | None = None,
+        aliases: Sequence[str] | None = None,
+        type: EntityType | None = None,
+        sub_labels: Sequence[str] | None = None,
+        confidence: float | None = None,
+        sources: Sequence[str] | None = None,
+        t_valid: TimeLike | None = None,
+        expected_version: int | None = None,
+        distinct: bool = False,
+    ) -> EvolveReply:
+        """Add a version to an entity. Its connections and its history stay."""
+        return self._forward("evolve_knowledge", locals())
+
+    def confirm_knowledge(
+        self,
+        session_id: str,
+        names: Sequence[str],
+        domain: str | None = None,
+        valid_at: TimeLike | None = None,
+    ) -> ConfirmReply:
+        """Record that you checked these entities and they still hold."""
+        return self._forward("confirm_knowledge", locals())
+
+    def retract_knowledge(
+        self,
+        session_id: str,
+        name: str,
+        reason: Literal["ended", "wrong"],
+        domain: str | None = None,
+        at: TimeLike | None = None,
+        during: WindowDict | None = None,
+        note: str | None = None,
+    ) -> RetractReply:
+        """Take an entity out of the current state. Nothing is deleted, and evolving revives it."""
+        return self._forward("retract_knowledge", locals())
+
+    def get_chain_history(
+        self,
+        name: str,
+        domain: str | None = None,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> Chain:
+        """List every version of one entity, oldest first: what it said, why, when, and who
+        wrote it.
+        """
+        return self._forward("get_chain_history", locals())
+
+    def merge_knowledge(
+        self,
+        session_id: str,
+        name: str,
+        domain: str | None = None,
+        into: str | None = None,
+        note: str | None = None,
+    ) -> MergeReply:
+        """Fold a duplicate `into` another entity, or without `into` shorten a cluttered
+        history.
+        """
+        return self._forward("merge_knowledge", locals())
+
+    def create_connections(
+        self, connections: Sequence[NewConnectionDict], session_id: str | None = None
+    ) -> ConnectReply:
+        """Connect existing entities, all or none. Read each as "source TYPE target"."""
+        return self._forward("create_connections", locals())
+
+    def revise_connections(self, session_id: str, revisions: Sequence[RevisionDict]) -> ReviseReply:
+        """Change connections, all or none. An earlier known_at still shows them as they were."""
+        return self._forward("revise_connections", locals())
+
+    def get_changes(
+        self,
+        domain: str,
+        axis: Literal["known", "valid"] = "known",
+        start: TimeLike | None = None,
+        end: TimeLike | None = None,
+        around: Sequence[str] | None = None,
+        hops: int = 1,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> Changes:
+        """List what changed in a domain, each change with its `before` and `after`."""
+        return self._forward("get_changes", locals())
+
+    def review_knowledge(
+        self,
+        domain: str,
+        kinds: Sequence[
+            Literal[
+                "undermined",
+                "contradicted",
+                "expired",
+                "unconfirmed",
+                "duplicate",
+                "cluster",
+                "orphan",
+            ]
+        ]
+        | None = None,
+        session_id: str | None = None,
+        stale_after: DurationLike | None = None,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> ReviewReply:
+        """List what needs another look, most serious first, with evidence and a call that
+        settles it.
+        """
+        return self._forward("review_knowledge", locals())
+
+    def list_knowledge_types(self) -> KnowledgeTypesReply:
+        """List the types an entity can have, and the built-in sub-labels."""
+        return self._forward("list_knowledge_types", locals())
+
+    def list_connection_types(self) -> ConnectionTypesReply:
+        """List the connection types, and how each reads from source A to target B."""
+        return self._forward("list_connection_types", locals())
+
+    def read_cypher(
+        self,
+        query: str,
+        params: Mapping[str, Any] | None = None,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> Rows:
+        """Run a read-only Cypher query, for what other tools cannot answer. To page, use ORDER
+        BY.
+        """
+        return self._forward("read_cypher", locals())
+
+    def gds_create_projection(
+        self,
+        name: str,
+        domain: str | None = None,
+        include_cross_domain: bool = True,
+        rel_types: Sequence[ConnectionType] | None = None,
+        undirected: bool = True,
+        memory_gb: str = "2GB",
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+    ) -> ProjectionCreated:
+        """Name a graph for the other gds tools: the entities and connections in force at one
+        moment.
+        """
+        return self._forward("gds_create_projection", locals())
+
+    def gds_drop_projection(self, name: str) -> ProjectionDropped:
+        """Forget a projection and free its memory. No knowledge is touched."""
+        return self._forward("gds_drop_projection", locals())
+
+    def gds_pagerank(
+        self,
+        projection: str,
+        result_limit: int = 20,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        *,
+        cursor: str | None = None,
+    ) -> Ranking:
+        """Rank a projection's entities by influence: being linked to by well-linked entities."""
+        return self._forward("gds_pagerank", locals())
+
+    def gds_betweenness(
+        self,
+        projection: str,
+        result_limit: int = 20,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        *,
+        cursor: str | None = None,
+    ) -> Ranking:
+        """Find bridges: rank a projection's entities by the shortest paths that pass through
+        them.
+        """
+        return self._forward("gds_betweenness", locals())
+
+    def gds_louvain(
+        self,
+        projection: str,
+        result_limit: int = 20,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        *,
+        cursor: str | None = None,
+    ) -> Communities:
+        """Find topics: a projection's densely linked communities, largest first, with their
+        sizes.
+        """
+        return self._forward("gds_louvain", locals())
+
+    def gds_wcc(
+        self,
+        projection: str,
+        result_limit: int = 20,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        *,
+        cursor: str | None = None,
+    ) -> Components:
+        """Find islands: a projection's unconnected parts, largest first, with their sizes."""
+        return self._forward("gds_wcc", locals())

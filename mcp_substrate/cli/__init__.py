@@ -5,16 +5,15 @@ import sys
 import typer
 
 import mcp_substrate.toolsets  # noqa: F401
-from mcp_substrate.cli import db
-from mcp_substrate.cli.call import call
+from mcp_substrate.cli import call, db, demo, serve
 from mcp_substrate.cli.flags import with_settings
-from mcp_substrate.cli.serve import serve
 from mcp_substrate.model.errors import SubstrateError
 
 # Typer's own tracebacks can show local variables, and so a password.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-app.callback(invoke_without_command=True)(with_settings(serve))
-app.command()(with_settings(call))
+app.callback(invoke_without_command=True)(with_settings(serve.serve))
+app.command()(demo.demo)
+app.command()(with_settings(call.call))
 app.add_typer(db.app, name="db")
 
 

@@ -1,0 +1,120 @@
+"""The demo's story. A scene narrates with `say`; whatever it `show`s comes from a reply."""
+
+from typing import Any
+
+from mcp_substrate.cli.demo.stage import Stage
+
+DOMAIN = "bakery"
+OVEN, FLOUR, DIAGNOSIS = "Deck oven", "Flour supplier", "Why the loaves are flat"
+PROBLEM, PLAN, LOAN = "Flat loaves", "Buy a new oven", "Bank loan"
+
+ENTITIES = [
+    (OVEN, "System", "Bakes 40 loaves at a time."),
+    (FLOUR, "Organization", "Hill Mill delivers on Mondays."),
+    ("Sourdough", "Process", "The daily bake: 80 loaves."),
+    (PROBLEM, "Challenge", "The sourdough has stopped rising."),
+    (DIAGNOSIS, "Insight", "The oven runs 30 degrees cold."),
+    (PLAN, "Rationale", "A new oven will fix the bread."),
+    (LOAN, "Rationale", "Borrow 9,000 euros in the autumn."),
+]
+CONNECTIONS = [
+    ("Sourdough", "REQUIRING", OVEN),
+    ("Sourdough", "REQUIRING", FLOUR),
+    ("Sourdough", "INFORMING", PROBLEM),
+    (OVEN, "INFORMING", DIAGNOSIS),
+    (PROBLEM, "INFORMING", DIAGNOSIS),
+    (DIAGNOSIS, "INFORMING", PLAN),
+    (LOAN, "EXTENDING", PLAN),
+]
+
+
+def first_session(stage: Stage) -> None:
+    stage.scene("An assistant takes notes for a bakery")
+    stage.call("create_domain", name=DOMAIN, description="A small bakery.")
+    _begin(stage, "Find out why the loaves are flat")
+    entities = [{"name": n, "type": kind, "description": text} for n, kind, text in ENTITIES]
+    created = stage.write("create_knowledge", entities=entities)["result"]
+    stage.show("create_knowledge", *(f"{e['name']}: {e['description']}" for e in created))
+    links = [{"source": s, "type": kind, "target": t} for s, kind, t in CONNECTIONS]
+    connected = stage.write("create_connections", connections=links)["result"]
+    stage.show("create_connections", f"{len(connected)} connections, like {_link(connected[-1])}")
+    ended = stage.write("end_session", summary="We blame the oven, and plan to replace it.")
+    stage.known_at["first session"] = ended["known_at"]
+
+
+def second_session(stage: Stage) -> None:
+    stage.scene("A new conversation starts where the last one ended")
+    briefing = _begin(stage, "Catch up on the flour and the oven")["briefing"]
+    summaries = (f"Last time: {past['summary']}" for past in briefing["last_sessions"])
+    stage.show("begin_session", briefing["overview"], *summaries)
+
+
+def collision(stage: Stage) -> None:
+    stage.scene("The bakery has changed mills. Writing over the old note is refused")
+    again = {"name": FLOUR, "type": "Organization", "description": "River Mill."}
+    refusal = stage.refused("create_knowledge", entities=[again])
+    stage.show("create_knowledge", f"{refusal['code']}: {refusal['message']}")
+
+
+def evolution(stage: Stage) -> None:
+    stage.scene("So the belief evolves, from the day it changed, and keeps its connections")
+    evolved = stage.write(
+        "evolve_knowledge",
+        name=FLOUR,
+        description="River Mill delivers on Fridays.",
+        valid_from="1 June 2025",
+    )["result"]
+    stage.show("evolve_knowledge", f"{evolved['name']} is at version {evolved['version']}")
+    found = stage.call("get_knowledge", names=[FLOUR], domain=DOMAIN)
+    stage.show(
+        "get_knowledge", found["entities"][0]["description"], *map(_link, found["connections"])
+    )
+
+
+def two_clocks(stage: Stage) -> None:
+    stage.scene("Two clocks: what was true then, and what was believed then")
+    believed = stage.known_at["first session"]
+    questions = {
+        "True in May 2025": {"valid_at": "May 2025"},
+        "True in July 2025": {"valid_at": "July 2025"},
+        "July, as the first session believed": {"valid_at": "July 2025", "known_at": believed},
+    }
+    answers = []
+    for question, clocks in questions.items():
+        found = stage.call("get_knowledge", names=[FLOUR], domain=DOMAIN, hops=0, **clocks)
+        answers.append(f"{question + ':':37}{found['entities'][0]['description']}")
+    stage.show("get_knowledge", *answers)
+
+
+def correction(stage: Stage) -> None:
+    stage.scene("The diagnosis was wrong all along. What rested on it?")
+    corrected = stage.write(
+        "evolve_knowledge",
+        name=DIAGNOSIS,
+        description="The new flour is weaker. The oven is fine.",
+        reason="corrected",
+    )["result"]
+    stage.show("evolve_knowledge", f"{corrected['name']}: {corrected['description']}")
+    findings = stage.call("review_knowledge", domain=DOMAIN, kinds=["undermined"])["findings"]
+    stage.show("review_knowledge", *(f"{found['kind']}: {found['why']}" for found in findings))
+
+
+def ranking(stage: Stage) -> None:
+    stage.scene("Graph Data Science ranks what the rest hangs on")
+    stage.call("gds_create_projection", name=DOMAIN, domain=DOMAIN)
+    ranked = stage.call("gds_pagerank", projection=DOMAIN, result_limit=3)
+    rows = (f"{row['score']:.2f}  {row['node']}" for row in ranked["result"])
+    stage.show(f"gds_pagerank (engine: {ranked['engine']})", *rows)
+
+
+SCENES = [first_session, second_session, collision, evolution, two_clocks, correction, ranking]
+
+
+def _begin(stage: Stage, purpose: str) -> dict[str, Any]:
+    session: dict[str, Any] = stage.call("begin_session", domain=DOMAIN, purpose=purpose)["result"]
+    stage.session_id = session["session_id"]
+    return session
+
+
+def _link(connection: dict[str, Any]) -> str:
+    return f"{connection['source']} -{connection['type']}-> {connection['target']}"
