@@ -99,6 +99,7 @@ def contradicted(reviewer: Reviewer) -> list[Finding]:
     for entity in filter(_is_live, entities.load(snapshot, against).values()):
         sources = entities.load(snapshot, (value.source_id for value in against[entity.id]))
         first = next(iter(sources.values()))
+        why = f"{entity.name!r} is contradicted by {first.name!r}. {first.content.description}"
         evidence = [
             {
                 "connection_id": value.id,
@@ -113,7 +114,7 @@ def contradicted(reviewer: Reviewer) -> list[Finding]:
             Finding(
                 kind="contradicted",
                 names=[entity.name, *(source.name for source in sources.values())],
-                why=f"{entity.name!r} is contradicted by {first.name!r}. {first.content.description}".strip(),
+                why=why.strip(),
                 evidence={"description": entity.content.description, "against": evidence},
                 call=reviewer.confirmation(entity),
                 advice=_RECHECK,

@@ -134,7 +134,7 @@ class Survey:
                 Finding(
                     kind="cluster",
                     names=[entity.name for entity in group],
-                    why=f"{len(group)} entities are on one subject, and nothing ties them together.",
+                    why=f"{len(group)} entities share a subject, and nothing ties them together.",
                     evidence={"shared_words": _shared_words(group)},
                     call=self._reviewer.link(*((self._current[i], lead) for i in loose)),
                     advice="Make this call or, better, create the Pattern or Lesson that they "

@@ -29,8 +29,9 @@ def statement(name: str) -> Statement:
     used = frozenset(re.findall(r"\$(\w+)", text))
     if used != {parameter.lstrip("$") for parameter in declared}:
         raise ValueError(f"{name} declares {declared} but uses {sorted(used)}")
-    # Newer servers default to a newer language.
-    return Statement(f"CYPHER 5 {text}", used)
+    # Newer servers default to a newer language. Index hints fix each plan, so planning it again
+    # whenever a growing store's statistics shift would only stall calls.
+    return Statement(f"CYPHER 5 replan=skip {text}", used)
 
 
 def names_in(folder: str) -> list[str]:
