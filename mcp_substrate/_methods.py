@@ -28,6 +28,36 @@ from mcp_substrate.knowledge.taxonomy import ConnectionTypesReply, KnowledgeType
 from mcp_substrate.knowledge.views import Slice
 from mcp_substrate.registry.fields import DurationLike, TimeLike
 
+ConnectionType = Literal[
+    "ENABLING",
+    "REQUIRING",
+    "INFORMING",
+    "CAUSING",
+    "COMPOSING",
+    "EXTENDING",
+    "RECOGNITION",
+    "VALIDATION",
+    "INVALIDATING",
+    "ASSOCIATED_WITH",
+]
+
+
+class NewConnectionDict(TypedDict, total=False):
+    source: Required[str]
+    type: Required[ConnectionType]
+    target: Required[str]
+    source_domain: str | None
+    target_domain: str | None
+    label: str | None
+    note: str | None
+    properties: Mapping[str, Any] | None
+    confidence: float | None
+    sources: Sequence[str] | None
+    valid_from: TimeLike | None
+    valid_to: TimeLike | None
+    at: TimeLike | None
+
+
 EntityType = Literal[
     "Actor",
     "Structure",
@@ -67,36 +97,6 @@ class WindowDict(TypedDict, total=False):
     end: TimeLike | None
 
 
-ConnectionType = Literal[
-    "ENABLING",
-    "REQUIRING",
-    "INFORMING",
-    "CAUSING",
-    "COMPOSING",
-    "EXTENDING",
-    "RECOGNITION",
-    "VALIDATION",
-    "INVALIDATING",
-    "ASSOCIATED_WITH",
-]
-
-
-class NewConnectionDict(TypedDict, total=False):
-    source: Required[str]
-    type: Required[ConnectionType]
-    target: Required[str]
-    source_domain: str | None
-    target_domain: str | None
-    label: str | None
-    note: str | None
-    properties: Mapping[str, Any] | None
-    confidence: float | None
-    sources: Sequence[str] | None
-    valid_from: TimeLike | None
-    valid_to: TimeLike | None
-    at: TimeLike | None
-
-
 class RevisionDict(TypedDict, total=False):
     action: Required[Literal["end", "correct", "retract"]]
     id: int | None
@@ -121,50 +121,19 @@ class RevisionDict(TypedDict, total=False):
 class Methods(ABC):
     @abstractmethod
     def _forward(self, tool: str, arguments: dict[str, Any]) -> Any: ...
-    def list_domains(
+    def get_chain_history(
         self,
+        name: str,
+        domain: str | None = None,
         *,
         valid_at: TimeLike | None = None,
         known_at: TimeLike | None = None,
         cursor: str | None = None,
-    ) -> DomainList:
-        """List the domains (named areas of knowledge). Start here, then call begin_session."""
-        return self._forward("list_domains", locals())
-
-    def create_domain(self, name: str, description: str) -> DomainReply:
-        """Create a domain: a project or topic within which entity names are unique."""
-        return self._forward("create_domain", locals())
-
-    def get_domain_state(
-        self,
-        domain: str,
-        *,
-        valid_at: TimeLike | None = None,
-        known_at: TimeLike | None = None,
-        cursor: str | None = None,
-    ) -> Slice:
-        """List everything in force in a domain: entities, newest first, and their connections."""
-        return self._forward("get_domain_state", locals())
-
-    def begin_session(self, domain: str, purpose: str, user: str = "agent") -> BeginReply:
-        """Open a session, which writes need, and catch up on a domain."""
-        return self._forward("begin_session", locals())
-
-    def end_session(self, session_id: str, summary: str) -> EndReply:
-        """End a session with a summary. It takes no writes afterwards."""
-        return self._forward("end_session", locals())
-
-    def get_session_history(
-        self,
-        domain: str,
-        limit: int = 20,
-        *,
-        valid_at: TimeLike | None = None,
-        known_at: TimeLike | None = None,
-        cursor: str | None = None,
-    ) -> SessionHistory:
-        """List a domain's latest sessions with their summaries, the oldest of them first."""
-        return self._forward("get_session_history", locals())
+    ) -> Chain:
+        """List every version of one entity, oldest first: what it said, why, when, and who
+        wrote it.
+        """
+        return self._forward("get_chain_history", locals())
 
     def get_knowledge(
         self,
@@ -210,27 +179,61 @@ class Methods(ABC):
         """Get entities by name, with their neighbours and the connections among them."""
         return self._forward("get_knowledge", locals())
 
-    def search_knowledge(
+    def get_changes(
         self,
-        query: str,
-        domain: str | None = None,
-        limit: int = 10,
-        mode: Literal["hybrid", "keyword", "name", "lucene"] = "hybrid",
-        types: Sequence[str] | None = None,
-        include_ended: bool = False,
+        domain: str,
+        axis: Literal["known", "valid"] = "known",
+        start: TimeLike | None = None,
+        end: TimeLike | None = None,
+        around: Sequence[str] | None = None,
+        hops: int = 1,
         *,
         valid_at: TimeLike | None = None,
         known_at: TimeLike | None = None,
         cursor: str | None = None,
-    ) -> Slice:
-        """Find entities by the words of their names and descriptions, best first."""
-        return self._forward("search_knowledge", locals())
+    ) -> Changes:
+        """List what changed in a domain, each change with its `before` and `after`."""
+        return self._forward("get_changes", locals())
+
+    def create_connections(
+        self, connections: Sequence[NewConnectionDict], session_id: str | None = None
+    ) -> ConnectReply:
+        """Connect existing entities, all or none. Read each as "source TYPE target"."""
+        return self._forward("create_connections", locals())
 
     def create_knowledge(
         self, session_id: str, entities: Sequence[NewEntityDict], distinct: bool = False
     ) -> CreateReply:
         """Record new entities, all or none."""
         return self._forward("create_knowledge", locals())
+
+    def read_cypher(
+        self,
+        query: str,
+        params: Mapping[str, Any] | None = None,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> Rows:
+        """Run a read-only Cypher query, for what other tools cannot answer. To page, use ORDER
+        BY.
+        """
+        return self._forward("read_cypher", locals())
+
+    def list_domains(
+        self,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> DomainList:
+        """List the domains (named areas of knowledge). Start here, then call begin_session."""
+        return self._forward("list_domains", locals())
+
+    def create_domain(self, name: str, description: str) -> DomainReply:
+        """Create a domain: a project or topic within which entity names are unique."""
+        return self._forward("create_domain", locals())
 
     def evolve_knowledge(
         self,
@@ -257,6 +260,19 @@ class Methods(ABC):
         """Add a version to an entity. Its connections and its history stay."""
         return self._forward("evolve_knowledge", locals())
 
+    def merge_knowledge(
+        self,
+        session_id: str,
+        name: str,
+        domain: str | None = None,
+        into: str | None = None,
+        note: str | None = None,
+    ) -> MergeReply:
+        """Fold a duplicate `into` another entity, or without `into` shorten a cluttered
+        history.
+        """
+        return self._forward("merge_knowledge", locals())
+
     def confirm_knowledge(
         self,
         session_id: str,
@@ -279,59 +295,6 @@ class Methods(ABC):
     ) -> RetractReply:
         """Take an entity out of the current state. Nothing is deleted, and evolving revives it."""
         return self._forward("retract_knowledge", locals())
-
-    def get_chain_history(
-        self,
-        name: str,
-        domain: str | None = None,
-        *,
-        valid_at: TimeLike | None = None,
-        known_at: TimeLike | None = None,
-        cursor: str | None = None,
-    ) -> Chain:
-        """List every version of one entity, oldest first: what it said, why, when, and who
-        wrote it.
-        """
-        return self._forward("get_chain_history", locals())
-
-    def merge_knowledge(
-        self,
-        session_id: str,
-        name: str,
-        domain: str | None = None,
-        into: str | None = None,
-        note: str | None = None,
-    ) -> MergeReply:
-        """Fold a duplicate `into` another entity, or without `into` shorten a cluttered
-        history.
-        """
-        return self._forward("merge_knowledge", locals())
-
-    def create_connections(
-        self, connections: Sequence[NewConnectionDict], session_id: str | None = None
-    ) -> ConnectReply:
-        """Connect existing entities, all or none. Read each as "source TYPE target"."""
-        return self._forward("create_connections", locals())
-
-    def revise_connections(self, session_id: str, revisions: Sequence[RevisionDict]) -> ReviseReply:
-        """Change connections, all or none. An earlier known_at still shows them as they were."""
-        return self._forward("revise_connections", locals())
-
-    def get_changes(
-        self,
-        domain: str,
-        axis: Literal["known", "valid"] = "known",
-        start: TimeLike | None = None,
-        end: TimeLike | None = None,
-        around: Sequence[str] | None = None,
-        hops: int = 1,
-        *,
-        valid_at: TimeLike | None = None,
-        known_at: TimeLike | None = None,
-        cursor: str | None = None,
-    ) -> Changes:
-        """List what changed in a domain, each change with its `before` and `after`."""
-        return self._forward("get_changes", locals())
 
     def review_knowledge(
         self,
@@ -360,6 +323,57 @@ class Methods(ABC):
         """
         return self._forward("review_knowledge", locals())
 
+    def revise_connections(self, session_id: str, revisions: Sequence[RevisionDict]) -> ReviseReply:
+        """Change connections, all or none. An earlier known_at still shows them as they were."""
+        return self._forward("revise_connections", locals())
+
+    def search_knowledge(
+        self,
+        query: str,
+        domain: str | None = None,
+        limit: int = 10,
+        mode: Literal["hybrid", "keyword", "name", "lucene"] = "hybrid",
+        types: Sequence[str] | None = None,
+        include_ended: bool = False,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> Slice:
+        """Find entities by the words of their names and descriptions, best first."""
+        return self._forward("search_knowledge", locals())
+
+    def get_domain_state(
+        self,
+        domain: str,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> Slice:
+        """List everything in force in a domain: entities, newest first, and their connections."""
+        return self._forward("get_domain_state", locals())
+
+    def begin_session(self, domain: str, purpose: str, user: str = "agent") -> BeginReply:
+        """Open a session, which writes need, and catch up on a domain."""
+        return self._forward("begin_session", locals())
+
+    def end_session(self, session_id: str, summary: str) -> EndReply:
+        """End a session with a summary. It takes no writes afterwards."""
+        return self._forward("end_session", locals())
+
+    def get_session_history(
+        self,
+        domain: str,
+        limit: int = 20,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> SessionHistory:
+        """List a domain's latest sessions with their summaries, the oldest of them first."""
+        return self._forward("get_session_history", locals())
+
     def list_knowledge_types(self) -> KnowledgeTypesReply:
         """List the types an entity can have, and the built-in sub-labels."""
         return self._forward("list_knowledge_types", locals())
@@ -367,20 +381,6 @@ class Methods(ABC):
     def list_connection_types(self) -> ConnectionTypesReply:
         """List the connection types, and how each reads from source A to target B."""
         return self._forward("list_connection_types", locals())
-
-    def read_cypher(
-        self,
-        query: str,
-        params: Mapping[str, Any] | None = None,
-        *,
-        valid_at: TimeLike | None = None,
-        known_at: TimeLike | None = None,
-        cursor: str | None = None,
-    ) -> Rows:
-        """Run a read-only Cypher query, for what other tools cannot answer. To page, use ORDER
-        BY.
-        """
-        return self._forward("read_cypher", locals())
 
     def gds_create_projection(
         self,

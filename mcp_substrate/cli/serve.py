@@ -1,10 +1,12 @@
 """`mcp-substrate` without a subcommand: serve MCP."""
 
+import gc
 import logging
 import os
 import signal
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated, Any
@@ -117,8 +119,20 @@ def _listed(text: str) -> tuple[str, ...]:
     return tuple(item.strip() for item in text.split(",") if item.strip())
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Spare the handshake the garbage collector's passes over modules, which never die."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _serve_stdio(settings: Settings, namespace: str) -> None:
-    from mcp_substrate.server import protocol, stdio
+    with _uncollected():
+        from mcp_substrate.server import protocol, stdio
 
     if sys.stdin.isatty():
         typer.echo(

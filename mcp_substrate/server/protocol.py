@@ -16,7 +16,7 @@ from mcp.server import Server
 import mcp_substrate
 from mcp_substrate.model import howto
 from mcp_substrate.model.errors import SubstrateError, Unavailable
-from mcp_substrate.registry import Operation, replies, schemas
+from mcp_substrate.registry import OPERATIONS, Operation, replies, schemas
 from mcp_substrate.registry.runner import Runner
 
 log = logging.getLogger(__name__)
@@ -61,7 +61,7 @@ class _Tools:
     def __init__(self, runner: Runner, prefix: str) -> None:
         self._runner = runner
         self._prefix = prefix
-        self._names = {prefix + name: name for name in runner.operations}
+        self._names = {prefix + name: name for name in OPERATIONS}
         self._listed = False
 
     @cached_property

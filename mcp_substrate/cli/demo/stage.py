@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -13,8 +14,6 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.types import CallToolResult
 from rich.console import Console
-from rich.padding import Padding
-from rich.text import Text
 
 from mcp_substrate.cli.progress import starting
 from mcp_substrate.localdb import LocalDatabase
@@ -32,8 +31,7 @@ class Stage:
         self.known_at: dict[str, str] = {}
         """Moments of the story that a later scene looks back to."""
         self._call_tool = call_tool
-        self._console = Console(highlight=False, markup=False, emoji=False)
-        self._console.width = min(self._console.width, _WIDTH)
+        self._console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
         self._scenes = 0
 
     def call(self, tool: str, /, **arguments: Any) -> dict[str, Any]:
@@ -65,7 +63,8 @@ class Stage:
         """Print what a tool's reply said."""
         self._console.print(f"   > {tool}", style="cyan")
         for fact in facts:
-            self._console.print(Padding(Text(fact), (0, 0, 0, 5), expand=False))
+            lines = textwrap.wrap(fact, min(self._console.width, _WIDTH) - 7)
+            self._console.print("     " + "\n       ".join(lines))
 
 
 @contextmanager
