@@ -28,6 +28,23 @@ from mcp_substrate.knowledge.taxonomy import ConnectionTypesReply, KnowledgeType
 from mcp_substrate.knowledge.views import Slice
 from mcp_substrate.registry.fields import DurationLike, TimeLike
 
+EntityType = Literal[
+    "Actor",
+    "Structure",
+    "Artifact",
+    "Event",
+    "Insight",
+    "Pattern",
+    "Challenge",
+    "Solution",
+    "Lesson",
+    "Rationale",
+    "Person",
+    "Organization",
+    "System",
+    "Process",
+    "Configuration",
+]
 ConnectionType = Literal[
     "ENABLING",
     "REQUIRING",
@@ -56,25 +73,6 @@ class NewConnectionDict(TypedDict, total=False):
     valid_from: TimeLike | None
     valid_to: TimeLike | None
     at: TimeLike | None
-
-
-EntityType = Literal[
-    "Actor",
-    "Structure",
-    "Artifact",
-    "Event",
-    "Insight",
-    "Pattern",
-    "Challenge",
-    "Solution",
-    "Lesson",
-    "Rationale",
-    "Person",
-    "Organization",
-    "System",
-    "Process",
-    "Configuration",
-]
 
 
 class NewEntityDict(TypedDict, total=False):
@@ -140,36 +138,7 @@ class Methods(ABC):
         names: Sequence[str],
         domain: str | None = None,
         hops: int = 1,
-        types: Sequence[
-            Literal[
-                "ENABLING",
-                "REQUIRING",
-                "INFORMING",
-                "CAUSING",
-                "COMPOSING",
-                "EXTENDING",
-                "RECOGNITION",
-                "VALIDATION",
-                "INVALIDATING",
-                "ASSOCIATED_WITH",
-                "Actor",
-                "Structure",
-                "Artifact",
-                "Event",
-                "Insight",
-                "Pattern",
-                "Challenge",
-                "Solution",
-                "Lesson",
-                "Rationale",
-                "Person",
-                "Organization",
-                "System",
-                "Process",
-                "Configuration",
-            ]
-        ]
-        | None = None,
+        types: Sequence[EntityType | ConnectionType] | None = None,
         history: bool = False,
         *,
         valid_at: TimeLike | None = None,

@@ -24,6 +24,16 @@ REFERENCE = ROOT / "docs" / "tools.md"
 NOTICE = "Written by scripts/generate.py. Change the tool, then run `make generate`."
 
 SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
+VOCABULARIES = {
+    "entity": [*ontology.TYPES, *ontology.SUB_LABELS],
+    "connection": list(ontology.CONNECTIONS),
+}
+
+
+def vocabularies(choices: list[str]) -> tuple[list[str], list[str]]:
+    """The vocabularies that are wholly among the choices, and the choices that remain."""
+    groups = [group for group, words in VOCABULARIES.items() if set(words) <= set(choices)]
+    return groups, [c for c in choices if not any(c in VOCABULARIES[group] for group in groups)]
 
 
 class Module:
@@ -96,12 +106,12 @@ class Module:
         if "x-python" in schema:
             return self.use("mcp_substrate.registry.fields", schema["x-python"])
         if "enum" in schema:
-            literal = f"{self.use('typing', 'Literal')}[{', '.join(map(repr, schema['enum']))}]"
-            if set(schema["enum"]) == {*ontology.TYPES, *ontology.SUB_LABELS}:
-                return self.define("EntityType", f"EntityType = {literal}")
-            if set(schema["enum"]) == set(ontology.CONNECTIONS):
-                return self.define("ConnectionType", f"ConnectionType = {literal}")
-            return literal
+            groups, rest = vocabularies(schema["enum"])
+            aliases = {
+                f"{group.title()}Type": self.literal(VOCABULARIES[group]) for group in groups
+            }
+            options = [self.define(name, f"{name} = {value}") for name, value in aliases.items()]
+            return " | ".join(options + ([self.literal(rest)] if rest else []))
         if schema.get("type") == "array":
             return f"{self.use('collections.abc', 'Sequence')}[{self.annotation(schema['items'])}]"
         if "properties" in schema:
@@ -109,6 +119,9 @@ class Module:
         if schema.get("type") == "object":
             return f"{self.use('collections.abc', 'Mapping')}[str, Any]"
         return SCALARS.get(schema.get("type", ""), "Any")
+
+    def literal(self, choices: list[str]) -> str:
+        return f"{self.use('typing', 'Literal')}[{', '.join(map(repr, choices))}]"
 
     def typed_dict(self, schema: Schema) -> str:
         name, fields = f"{schema['x-name']}Dict", {}
@@ -194,11 +207,9 @@ def type_name(schema: Schema) -> str:
     if "x-python" in schema:
         return schema["x-python"].removesuffix("Like").lower()
     if choices := schema.get("enum"):
-        if set(choices) >= set(ontology.TYPES):
-            return "[entity type](#entity-types)"
-        if set(choices) >= set(ontology.CONNECTIONS):
-            return "[connection type](#connection-types)"
-        return coded(choices)
+        groups, rest = vocabularies(choices)
+        links = [f"[{group} type](#{group}-types)" for group in groups]
+        return " or ".join(links + ([coded(rest)] if rest else []))
     if schema["type"] == "array":
         return f"list of {type_name(schema['items'])}"
     if "minimum" in schema and "maximum" in schema:
