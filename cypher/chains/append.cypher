@@ -2,11 +2,11 @@
 // Parameters: $rows
 UNWIND $rows AS row
 MATCH (session:Session {session_id: row.session_id})
-USING INDEX session:Session(session_id)
+USING INDEX SEEK session:Session(session_id)
 MATCH (entity:Entity {id: row.version.entity_id})
-USING INDEX entity:Entity(id)
+USING INDEX SEEK entity:Entity(id)
 MATCH (previous:EntityVersion {entity_id: row.version.entity_id, version: row.version.version - 1})
-USING INDEX previous:EntityVersion(entity_id, version)
+USING INDEX SEEK previous:EntityVersion(entity_id, version)
 CREATE (session)-[wrote:DISCOVERED]->(version:EntityVersion)-[:EVOLVED_FROM]->(previous)
 SET version = row.version, wrote.t_created = row.version.t_created, entity += row.entity
 WITH entity, row, [label IN labels(entity) WHERE NOT label IN row.labels + 'Entity'] AS stale

@@ -2,7 +2,7 @@
 // Parameters: $rows
 UNWIND $rows AS row
 MATCH (session:Session {session_id: row.session_id})
-USING INDEX session:Session(session_id)
+USING INDEX SEEK session:Session(session_id)
 MATCH (version:EntityVersion {entity_id: row.entity_id, version: row.version})
-USING INDEX version:EntityVersion(entity_id, version)
+USING INDEX SEEK version:EntityVersion(entity_id, version)
 CREATE (session)-[:CONFIRMED {t_created: row.t_created}]->(version)

@@ -2,8 +2,8 @@
 // Parameters: $rows
 UNWIND $rows AS row
 MATCH (entity:Entity {id: row.entity_id})
-USING INDEX entity:Entity(id)
+USING INDEX SEEK entity:Entity(id)
 MATCH (version:EntityVersion {entity_id: row.entity_id, version: row.version})
-USING INDEX version:EntityVersion(entity_id, version)
+USING INDEX SEEK version:EntityVersion(entity_id, version)
 CREATE (entity)-[state:HAS_STATE]->(version)
 SET state = row.state

@@ -3,7 +3,7 @@
 // Parameters: $ids, $open_after, $known_at
 UNWIND $ids AS id
 MATCH (entity:Entity {id: id})-[row:HAS_STATE]->(version)
-USING INDEX entity:Entity(id)
+USING INDEX SEEK entity:Entity(id)
 WHERE row.tx_from <= $known_at
   AND ($open_after IS NULL OR (@believed(row) AND coalesce(row.valid_to > $open_after, true)))
 RETURN collect([@row(row), @version(version)]) AS rows

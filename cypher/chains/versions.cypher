@@ -1,7 +1,7 @@
 // The versions of one entity, oldest first, each with who wrote it and its confirmations.
 // Parameters: $entity_id, $known_at
 MATCH (version:EntityVersion {entity_id: $entity_id})<-[:DISCOVERED]-(session)
-USING INDEX version:EntityVersion(entity_id, version)
+USING INDEX SEEK version:EntityVersion(entity_id, version)
 WHERE version.version > 0 AND version.t_created <= $known_at
 WITH version, session ORDER BY version.version
 RETURN @version(version) AS version, session.session_id AS session_id, session.user AS user, [

@@ -2,12 +2,12 @@
 // or closed a row in a window of transaction time.
 // Parameters: $domain, $domain_id, $start, $last
 MATCH (commit:_Commit)
-USING INDEX commit:_Commit(at)
+USING INDEX SEEK commit:_Commit(at)
 WHERE $start <= commit.at <= $last AND commit.connects AND $domain_id IN commit.domains
 UNWIND commit.entities AS id
 WITH DISTINCT id
 MATCH (entity:Entity {id: id})
-USING INDEX entity:Entity(id)
+USING INDEX SEEK entity:Entity(id)
 WHERE entity.domain = $domain
 MATCH (entity)-[row:@connection_types()]-()
 WITH DISTINCT row

@@ -2,7 +2,7 @@
 // that only compact a chain change no belief, and are left out.
 // Parameters: $domain_id, $start, $last
 MATCH (version:EntityVersion {domain_id: $domain_id})
-USING INDEX version:EntityVersion(domain_id, t_created, entity_id)
+USING INDEX SEEK version:EntityVersion(domain_id, t_created, entity_id)
 WHERE $start <= version.t_created <= $last AND version.entity_id IS NOT NULL
   AND version.absorbs_through IS NULL
 RETURN collect([@micros(version.t_created), version.entity_id, version.version]) AS changes

@@ -1,7 +1,7 @@
 // For each reason, how many versions a domain gained after an instant, and the latest few.
 // Parameters: $domain_id, $after, $limit, $known_at
 MATCH (version:EntityVersion {domain_id: $domain_id})
-USING INDEX version:EntityVersion(domain_id, t_created, entity_id)
+USING INDEX SEEK version:EntityVersion(domain_id, t_created, entity_id)
 WHERE $after < version.t_created <= $known_at AND version.entity_id IS NOT NULL
 WITH version ORDER BY version.domain_id DESC, version.t_created DESC, version.entity_id DESC
 WITH version.reason AS reason, collect(version) AS versions

@@ -3,9 +3,9 @@
 // Parameters: $wanted, $known_at
 UNWIND $wanted AS wanted
 MATCH (entity:Entity {id: wanted[0]})
-USING INDEX entity:Entity(id)
+USING INDEX SEEK entity:Entity(id)
 MATCH (version:EntityVersion {entity_id: wanted[0], version: wanted[1]})
-USING INDEX version:EntityVersion(entity_id, version)
+USING INDEX SEEK version:EntityVersion(entity_id, version)
 RETURN @version(version) AS version,
   head([(version)-[:EVOLVED_FROM]->(previous) | @version(previous)]) AS previous,
   [

@@ -2,7 +2,7 @@
 // Parameters: $times
 UNWIND $times AS at
 MATCH (commit:_Commit {at: at})
-USING INDEX commit:_Commit(at)
+USING INDEX SEEK commit:_Commit(at)
 OPTIONAL MATCH (session:Session {session_id: commit.session_id})
-USING INDEX session:Session(session_id)
+USING INDEX SEEK session:Session(session_id)
 RETURN @micros(at) AS at, commit.tool AS tool, commit.session_id AS session_id, session.user AS user

@@ -4,6 +4,6 @@ MATCH (clock:_Store)
 SET clock.seq = clock.seq + 1
 WITH clock
 OPTIONAL MATCH (last:_Commit {seq: clock.seq - 1})
-USING INDEX last:_Commit(seq)
+USING INDEX SEEK last:_Commit(seq)
 RETURN clock.format AS format, clock.epoch AS epoch, @micros(clock.at) AS published,
   last.seq AS seq, @micros(last.at) AS at, last.last_id AS last_id

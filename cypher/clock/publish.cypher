@@ -5,5 +5,5 @@ MATCH (clock:_Store)
 SET clock.seq = clock.seq + 0
 WITH clock
 MATCH (last:_Commit {seq: clock.seq})
-USING INDEX last:_Commit(seq)
+USING INDEX SEEK last:_Commit(seq)
 SET clock.at = last.at

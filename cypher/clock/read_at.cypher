@@ -4,7 +4,7 @@ MATCH (clock:_Store)
 WITH clock, CASE WHEN clock.at < $instant THEN clock.at ELSE $instant END AS bound
 OPTIONAL CALL (bound) {
   MATCH (last:_Commit)
-  USING INDEX last:_Commit(at)
+  USING INDEX SEEK last:_Commit(at)
   WHERE last.at <= bound
   RETURN last ORDER BY last.at DESC LIMIT 1
 }

@@ -2,8 +2,8 @@
 // Parameters: $rows
 UNWIND $rows AS row
 MATCH (source:Entity {id: row.source_id})
-USING INDEX source:Entity(id)
+USING INDEX SEEK source:Entity(id)
 MATCH (target:Entity {id: row.target_id})
-USING INDEX target:Entity(id)
+USING INDEX SEEK target:Entity(id)
 CREATE (source)-[connection:$(row.type)]->(target)
 SET connection = row.properties

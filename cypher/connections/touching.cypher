@@ -3,7 +3,7 @@
 // Parameters: $ids, $within, $which, $valid_at, $known_at
 UNWIND $ids AS id
 MATCH (entity:Entity {id: id})-[row:@connection_types()]-(other)
-USING INDEX entity:Entity(id)
+USING INDEX SEEK entity:Entity(id)
 WHERE ($within IS NULL OR other.id IN $within) AND CASE $which
   WHEN 'in_force' THEN @in_force(row)
   WHEN 'believed' THEN @believed(row)

@@ -2,13 +2,13 @@
 // Parameters: $domain, $last_id, $valid_at, $known_at
 CALL () {
   MATCH (entity:Entity {domain: $domain})
-  USING INDEX entity:Entity(domain, id)
+  USING INDEX SEEK entity:Entity(domain, id)
   WHERE entity.id <= $last_id
   RETURN count(*) AS known
 }
 CALL () {
   MATCH (entity:Entity {domain: $domain, bounded: true})
-  USING INDEX entity:Entity(domain, bounded)
+  USING INDEX SEEK entity:Entity(domain, bounded)
   WHERE entity.id <= $last_id AND NOT EXISTS { (entity)-[row:HAS_STATE WHERE @in_force(row)]->() }
   RETURN count(*) AS absent
 }

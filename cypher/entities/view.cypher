@@ -3,10 +3,10 @@
 // Parameters: $ids, $valid_at, $known_at
 UNWIND $ids AS id
 MATCH (entity:Entity {id: id})
-USING INDEX entity:Entity(id)
+USING INDEX SEEK entity:Entity(id)
 CALL (id) {
   MATCH (head:EntityVersion {entity_id: id})
-  USING INDEX head:EntityVersion(entity_id, version)
+  USING INDEX SEEK head:EntityVersion(entity_id, version)
   WHERE head.version > 0 AND head.t_created <= $known_at
   RETURN head ORDER BY head.entity_id DESC, head.version DESC LIMIT 1
 }

@@ -2,6 +2,6 @@
 // Parameters: $domain_ids, $known_at
 UNWIND $domain_ids AS domain_id
 MATCH (name:_Name {domain_id: domain_id})
-USING INDEX name:_Name(domain_id, key)
+USING INDEX SEEK name:_Name(domain_id, key)
 WHERE name.key IS NOT NULL AND @believed(name)
 RETURN collect([name.domain_id, name.text, name.entity_id, name.alias]) AS names

@@ -3,19 +3,19 @@
 // Parameters: $wanted, $known_at
 UNWIND $wanted AS wanted
 CALL (wanted) {
-  MATCH (name:_Name {domain_id: wanted[0]}) USING INDEX name:_Name(domain_id, key)
+  MATCH (name:_Name {domain_id: wanted[0]}) USING INDEX SEEK name:_Name(domain_id, key)
   WHERE name.key >= wanted[1]
   RETURN name ORDER BY name.domain_id, name.key LIMIT 2
   UNION ALL
-  MATCH (name:_Name {domain_id: wanted[0]}) USING INDEX name:_Name(domain_id, key)
+  MATCH (name:_Name {domain_id: wanted[0]}) USING INDEX SEEK name:_Name(domain_id, key)
   WHERE name.key < wanted[1]
   RETURN name ORDER BY name.domain_id DESC, name.key DESC LIMIT 2
   UNION ALL
-  MATCH (name:_Name {domain_id: wanted[0]}) USING INDEX name:_Name(domain_id, shape)
+  MATCH (name:_Name {domain_id: wanted[0]}) USING INDEX SEEK name:_Name(domain_id, shape)
   WHERE name.shape >= wanted[2]
   RETURN name ORDER BY name.domain_id, name.shape LIMIT 2
   UNION ALL
-  MATCH (name:_Name {domain_id: wanted[0]}) USING INDEX name:_Name(domain_id, shape)
+  MATCH (name:_Name {domain_id: wanted[0]}) USING INDEX SEEK name:_Name(domain_id, shape)
   WHERE name.shape < wanted[2]
   RETURN name ORDER BY name.domain_id DESC, name.shape DESC LIMIT 2
 }

@@ -2,7 +2,7 @@
 // Parameters: $ids, $source_rests, $target_rests, $ignored_label, $valid_at, $known_at
 UNWIND $ids AS id
 MATCH (entity:Entity {id: id})
-USING INDEX entity:Entity(id)
+USING INDEX SEEK entity:Entity(id)
 CALL (entity) {
   MATCH (entity)<-[row:@connection_types()]-() WHERE type(row) IN $source_rests RETURN row
   UNION ALL

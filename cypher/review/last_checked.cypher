@@ -3,7 +3,7 @@
 // Parameters: $ids, $known_at
 UNWIND $ids AS id
 MATCH (version:EntityVersion {entity_id: id})
-USING INDEX version:EntityVersion(entity_id, version)
+USING INDEX SEEK version:EntityVersion(entity_id, version)
 WHERE version.version > 0 AND version.t_created <= $known_at
 OPTIONAL MATCH (version)<-[confirmed:CONFIRMED WHERE confirmed.t_created <= $known_at]-()
 WITH id, max(CASE WHEN version.reason <> 'merged' THEN version.t_created END) AS written,

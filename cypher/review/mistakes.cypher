@@ -2,11 +2,11 @@
 // connected to it.
 // Parameters: $known_at
 MATCH (version:EntityVersion)
-USING INDEX version:EntityVersion(reason)
+USING INDEX SEEK version:EntityVersion(reason)
 WHERE version.reason IN ['corrected', 'wrong'] AND version.t_created <= $known_at
 WITH version ORDER BY version.version DESC
 WITH version.entity_id AS id, collect(version)[0] AS version
 MATCH (entity:Entity {id: id})
-USING INDEX entity:Entity(id)
+USING INDEX SEEK entity:Entity(id)
 WHERE EXISTS { (entity)-[:@connection_types()]-() }
 RETURN collect(@version(version)) AS versions

@@ -4,7 +4,7 @@ UNWIND $rows AS row
 MATCH (domain:Domain {name: row.domain})
 OPTIONAL CALL (row) {
   MATCH (last:Session {domain: row.domain})
-  USING INDEX last:Session(domain, timestamp)
+  USING INDEX SEEK last:Session(domain, timestamp)
   WHERE last.timestamp < row.timestamp
   RETURN last ORDER BY last.domain DESC, last.timestamp DESC LIMIT 1
 }

@@ -2,7 +2,7 @@
 // Parameters: $session_ids, $known_at, $is_latest
 UNWIND $session_ids AS id
 MATCH (session:Session {session_id: id})
-USING INDEX session:Session(session_id)
+USING INDEX SEEK session:Session(session_id)
 RETURN id,
   // Neo4j keeps a node's degree, which is the answer if nothing can have been added since.
   CASE WHEN $is_latest OR session.ended_at <= $known_at

@@ -174,8 +174,8 @@ def _of_connection(snapshot: Snapshot, rows: Sequence[Row[Connection]], at: Inst
     before, after = _during(closed, affected), _during(opened, affected)
     change = connection_change(
         kind,
-        before and connection_view(snapshot, before),
-        after and connection_view(snapshot, after),
+        connection_view(snapshot, before) if before else None,
+        connection_view(snapshot, after) if after else None,
     )
     change.update({"affected": [span(part) for part in affected], "note": note})
     return change

@@ -138,7 +138,8 @@ def resolve_ends(
 ) -> list[Entity]:
     """The entities of these names and domains. The session's domain wins where none is named."""
     references = [Reference(name, optional_domain(commit, domain)) for name, domain in named]
-    home = {r: Reference(r.name, r.domain or (session and session.domain)) for r in references}
+    default = session.domain if session else None
+    home = {r: Reference(r.name, r.domain or default) for r in references}
     found = directory.candidates(commit, home.values())
     if abroad := [r for r in home if home[r] != r and not found[home[r]]]:
         found |= directory.candidates(commit, abroad)

@@ -86,7 +86,9 @@ def evolve_knowledge(
             "expected_version is stale. Read it again with get_knowledge, and pass its "
             "latest_version if your change still applies."
         )
-    timing = evolution.Timing(valid_from, valid_to, during and (during.start, during.end), valid_at)
+    timing = evolution.Timing(
+        valid_from, valid_to, (during.start, during.end) if during else None, valid_at
+    )
     # A change from now on cannot touch the past, so a long chain need not be read.
     onward = reason == "changed" and timing == evolution.Timing() and entity.status == "current"
     rows = entities.states(commit, [entity.id], commit.at if onward else None)[entity.id]

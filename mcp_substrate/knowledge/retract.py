@@ -24,7 +24,11 @@ class ConfirmReply(Reply):
     result: list[Confirmed]
 
 
-class RetractReply(Reply, Written):
+class RetractReply(Reply):
+    name: str
+    domain: str
+    version: int
+    description: str
     reason: str
     status: str
     displaced: list[Displaced]
@@ -103,7 +107,10 @@ def retract_knowledge(
     version = chains.successor(commit, entity, entity.content, reason, note)
     retracted = chains.append(commit, entity, version, rows, after)
     reply = RetractReply(
-        **written(retracted, version),
+        name=retracted.name,
+        domain=retracted.domain,
+        version=version.number,
+        description=version.content.description,
         reason=reason,
         status=retracted.status,
         displaced=displaced(before, after),

@@ -1,16 +1,21 @@
 """Searching entities."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from mcp_substrate.knowledge.fields import AnyDomain
 from mcp_substrate.knowledge.views import Slice, connection_view, entity_view
-from mcp_substrate.registry import Stream, Toolset, listing, operation
-from mcp_substrate.registry.fields import Name, Text, doc
-from mcp_substrate.search.finder import Finder
-from mcp_substrate.store import connections, domains
+from mcp_substrate.model import ontology
+from mcp_substrate.registry import Item, Stream, Toolset, listing, operation
+from mcp_substrate.registry.fields import Text, doc
+from mcp_substrate.search.finder import Finder, Hit
+from mcp_substrate.store import connections, domains, entities
 from mcp_substrate.store.snapshot import Snapshot
+
+_Label = Annotated[str, AfterValidator(ontology.check_label)]
+_Ranking = list[tuple[int, float]]
 
 
 @operation(Toolset.KNOWLEDGE)
@@ -25,7 +30,7 @@ def search_knowledge(
             "`keyword`: plain words only. `name`: resolve a half-known name. `lucene`: raw syntax."
         ),
     ] = "hybrid",
-    types: Annotated[list[Name] | None, doc("Only these entity types or sub-labels.")] = None,
+    types: Annotated[list[_Label] | None, doc("Only these entity types or sub-labels.")] = None,
     include_ended: Annotated[bool, doc("Also ended and upcoming entities.")] = False,
 ) -> Stream[Slice]:
     """Find entities by the words of their names and descriptions, best first.
@@ -38,16 +43,25 @@ def search_knowledge(
         notice = domains.absence(snapshot, domain)
         return listing(Slice(entities=[], connections=[], notice=notice), "entities", "connections")
     finder = Finder(snapshot, place, limit, types, include_ended)
-    if mode == "name":
-        hits = finder.by_name(query)
-    elif mode == "lucene":
-        hits = finder.by_lucene(query)
-    else:
-        hits = finder.by_keywords(query, syntax=mode == "hybrid")
-    ids = [hit.entity.id for hit in hits]
-    rows = connections.touching(snapshot, ids, within=ids) if ids else []
-    reply = Slice(
-        entities=[entity_view(snapshot, hit.entity, score=hit.score) for hit in hits],
-        connections=[connection_view(snapshot, row.segment) for row in rows],
-    )
-    return listing(reply, "entities", "connections")
+    totals: dict[str, int] = {}
+
+    def rank() -> list[Hit]:
+        if mode == "name":
+            return finder.by_name(query)
+        if mode == "lucene":
+            return finder.by_lucene(query)
+        return finder.by_keywords(query, syntax=mode == "hybrid")
+
+    def items(position: tuple[_Ranking, int] | None) -> Iterator[Item]:
+        # Other writes shift the index's scores, so a cursor carries the first page's ranking.
+        ranking, start = position or ([(h.entity.id, round(h.score, 3)) for h in rank()], 0)
+        found = entities.load(snapshot, (entity_id for entity_id, _ in ranking))
+        rows = connections.touching(snapshot, found, within=found) if found else []
+        totals.update(total=len(found), total_connections=len(rows))
+        views: list[tuple[str, object]] = [
+            *(("entities", entity_view(snapshot, found[i], score=score)) for i, score in ranking),
+            *(("connections", connection_view(snapshot, row.segment)) for row in rows),
+        ]
+        return (Item(*views[i], (ranking, i)) for i in range(start, len(views)))
+
+    return Stream(Slice(entities=[], connections=[]), items, lambda: totals)

@@ -48,7 +48,7 @@ def _name_words(name: str) -> list[str]:
 
 def likeness(one: str, other: str) -> float:
     """From 0 to 1: how likely two names are spellings of one. Numbers in them must agree."""
-    if sorted(re.findall(r"\d+|[+#]", one)) != sorted(re.findall(r"\d+|[+#]", other)):
+    if re.findall(r"\d+|[+#]", one) != re.findall(r"\d+|[+#]", other):
         return 0.0
     a, b = "".join(_name_words(one)), "".join(_name_words(other))
     if shape(one) == shape(other) or (a and a == b):

@@ -63,6 +63,11 @@ def check_sub_label(text: str) -> str:
     return label
 
 
+def check_label(text: str) -> str:
+    """A type, or what could be a sub-label."""
+    return text if text in TYPES else check_sub_label(text)
+
+
 def classify(type_name: str, sub_labels: Iterable[str]) -> tuple[str, tuple[str, ...]]:
     """The type and sub-labels meant. A built-in sub-label given as the type stands for both."""
     implied = [type_name] if type_name in SUB_LABELS else []

@@ -66,6 +66,11 @@ class Version:
     absorbed: tuple[int, ...] = ()
     """Every entity folded into this one so far."""
 
+    @property
+    def source_id(self) -> int:
+        """Where the rows of this version start, as for a connection."""
+        return self.entity_id
+
 
 @dataclass(frozen=True, slots=True)
 class Entity:

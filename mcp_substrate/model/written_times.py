@@ -103,7 +103,9 @@ def _day_in_digits(text: str, needs_day: bool) -> date:
 
 def _day_in_words(text: str, needs_day: bool) -> date:
     """A date with its month spelled out, and a year of three or four digits."""
-    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b|\b(of|the)\b", "", text))
+    bare = re.sub(r"(?<=\d)(st|nd|rd|th)\b|\b(of|the)\b", "", text.lower())
+    # A minus sign before a number counts as a word, and so is not understood.
+    words = re.findall(r"[^\W\d_]+|(?<!\S)-(?=\d)", bare)
     months = [month for word in words if (month := _WORDS.month(word))]
     weekdays = [n for word in words if (n := _WORDS.weekday(word)) is not None]
     *days, year = sorted(re.findall(r"\d+", text), key=len) or [""]

@@ -1,6 +1,7 @@
 """From what a client sent to checked arguments, or to an error that a model can act on."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from datetime import tzinfo
 from typing import Any
@@ -12,11 +13,11 @@ from mcp_substrate.model import names
 from mcp_substrate.model.errors import InvalidArgument
 from mcp_substrate.registry.schemas import Schema
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _SHOWN_FAULTS = 5
 _FAULTS = {
     "missing": "It is required.",
     "string_type": "It must be text.",
-    "string_unicode": "It holds half of a surrogate pair, which is not text. Remove that.",
     "int_type": "It must be a whole number.",
     "int_parsing": "It must be a whole number.",
     "int_from_float": "It must be a whole number.",
@@ -75,6 +76,8 @@ def _conform(value: Any, schema: Schema, path: str) -> Any:
     if "enum" in schema and value not in schema["enum"] and "x-checked" not in schema:
         choices = ", ".join(map(str, schema["enum"]))
         raise InvalidArgument(f"`{path}`: {str(value)[:80]!r} is not one of {choices}.")
+    if isinstance(value, str) and _SURROGATE.search(value):
+        raise InvalidArgument(f"`{path}`: It holds half of a surrogate pair, which is not text.")
     if kind in ("integer", "number") and isinstance(value, bool):
         raise InvalidArgument(f"`{path}`: It must be a number.")
     if kind == "integer" and isinstance(value, int | float) and abs(value) >= 2**63:

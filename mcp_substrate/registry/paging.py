@@ -34,6 +34,9 @@ def fill(stream: Stream[Any], position: Any, max_chars: int | None, rest: object
         if count == stream.limit:
             return Page(reply, item)
         if left is not None:
+            if not count:
+                # Room for a cursor, which holds a position like this one in base 64.
+                left -= size(item.position) * 4 // 3
             needed = size(value) + 2
             # A write names another read for what it leaves out, so it need not force an item in.
             if needed > left and (count or rest):

@@ -33,7 +33,7 @@ class Finder:
     include_ended: bool = False
 
     def by_keywords(self, text: str, *, syntax: bool = False) -> list[Hit]:
-        query = keyword_query(text, self.domain and self.domain.id, syntax=syntax)
+        query = keyword_query(text, self.domain.id if self.domain else None, syntax=syntax)
         hits = self._matches("substrate_terms", query) if query else []
         # Whoever types a whole name means that entity, however common its words are.
         whole = names.key(" ".join(text.split()))
@@ -84,7 +84,7 @@ class Finder:
                 "search/matches",
                 index=index,
                 query=query,
-                domain_id=self.domain and self.domain.id,
+                domain_id=self.domain.id if self.domain else None,
                 types=list(self.types) if self.types else None,
                 include_ended=self.include_ended,
                 limit=wanted,

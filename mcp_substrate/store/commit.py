@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, TypeVar
 
 from mcp_substrate.model import intervals, times
 from mcp_substrate.model.intervals import Interval, Segment
-from mcp_substrate.model.records import ClosedReason, Row
+from mcp_substrate.model.records import ClosedReason, Connection, Row, Version
 from mcp_substrate.model.times import Instant
 from mcp_substrate.store.snapshot import Pin, Snapshot
 
 if TYPE_CHECKING:
     from mcp_substrate.store.bolt import Transaction
 
-T = TypeVar("T")
+T = TypeVar("T", Version, Connection)
 
 # Each may match what an earlier one creates.
 _WRITE_ORDER = (
@@ -48,6 +48,7 @@ class Commit(Snapshot):
         """Whether it appends or closes rows of connections."""
         self._last_id = previous.last_id
         self._staged: dict[str, list[object]] = {name: [] for name in _WRITE_ORDER}
+        self._closing: dict[int, dict[str, object]] = {}
         self._domains: set[int] = set()
         self._entities: set[int] = set()
 
@@ -90,8 +91,12 @@ class Commit(Snapshot):
         wanted = intervals.in_order(timeline)
         held = {row.segment: row for row in rows if row.believed}
         for segment in held.keys() - set(wanted):
-            closing = {"tx_to": self.moment, "reason": reason, "note": note}
-            self.stage("clock/close_rows", {"handle": held[segment].handle, **closing})
+            source_id = segment.value.source_id
+            if source_id not in self._closing:
+                causes = self._closing[source_id] = {}
+                row = {"source_id": source_id, "tx_to": self.moment, "causes": causes}
+                self.stage("clock/close_rows", row)
+            self._closing[source_id][held[segment].handle] = {"reason": reason, "note": note}
         return [segment for segment in wanted if segment not in held]
 
     def send(self, tool: str, request_id: str) -> None:

@@ -1,0 +1,126 @@
+import json
+
+import pytest
+
+
+def test_creating_a_domain_again_keeps_the_first_and_commits_nothing(notebook):
+    before = notebook.known_at
+
+    again = notebook.call("create_domain", name=" notes ", description="Other words.")
+
+    assert (again["result"]["description"], again["known_at"]) == ("For a test.", before)
+
+
+def test_history_gives_the_latest_sessions_oldest_first(notebook):
+    later = [notebook.begin("notes").session_id for _ in range(3)]
+
+    found = notebook.call("get_session_history", limit=2)["result"]
+
+    assert [session["session_id"] for session in found] == later[1:]
+
+
+def test_a_session_is_shown_as_it_stood(notebook):
+    notebook.create("A")
+    before = notebook.known_at
+    notebook.create("B")
+    notebook.call("confirm_knowledge", names=["A", "A"])
+    ended = notebook.call("end_session", summary="Two things.")["result"]
+
+    [then] = notebook.call("get_session_history", known_at=before)["result"]
+    keys = ("status", "summary", "entities_discovered", "entities_confirmed")
+    assert [ended[key] for key in keys] == ["complete", "Two things.", 2, 1]
+    assert [then[key] for key in keys] == ["active", "", 1, 0]
+    assert notebook.call("get_session_history")["result"] == [ended]
+
+
+@pytest.mark.parametrize("ended", [True, False])
+def test_every_write_needs_an_open_session_even_with_a_domain(notebook, ended):
+    notebook.create_all("A", "B")
+    notebook.evolve("A", "Changed.")
+    link = {"source": "A", "type": "CAUSING", "target": "B"}
+    notebook.connect(**link)
+    notebook.call("end_session", summary="Done.")
+    before = notebook.known_at
+    session = {"session_id": notebook.session_id if ended else "made-up"}
+
+    for tool, arguments in {
+        "end_session": {"summary": "Again."},
+        "create_knowledge": {"entities": [{"name": "C", "type": "Event", "domain": "notes"}]},
+        "evolve_knowledge": {"name": "A", "description": "More.", "domain": "notes"},
+        "confirm_knowledge": {"names": ["A"], "domain": "notes"},
+        "merge_knowledge": {"name": "A", "domain": "notes"},
+        "retract_knowledge": {"name": "A", "reason": "wrong", "domain": "notes"},
+        "create_connections": {"connections": [link]},
+        "revise_connections": {"revisions": [link | {"action": "end"}]},
+    }.items():
+        error = notebook.refused(tool, **session, **arguments)
+        assert error.code == ("session_ended" if ended else "not_found")
+        assert "begin_session" in str(error)
+    assert notebook.known_at == before
+
+
+def test_reading_a_misspelled_domain_is_empty_and_says_so(notebook):
+    state = notebook.call("get_domain_state", domain="nots")
+
+    assert state["entities"] == []
+    assert "Nearest: 'notes'" in state["notice"]
+    assert notebook.refused("begin_session", domain="nots", purpose="x").code == "not_found"
+
+
+def test_a_small_domain_is_given_whole(notebook):
+    notebook.create_all("A", "B")
+    notebook.connect("A", "CAUSING", "B")
+
+    reply = notebook.call("begin_session", purpose="Anything")
+
+    state = notebook.call("get_domain_state")
+    assert not reply["truncated"]
+    assert reply["result"]["domain_state"] == {k: state[k] for k in ("entities", "connections")}
+
+
+def test_a_large_domain_gives_what_bears_on_the_purpose(notebook, open_store):
+    notebook.create("Varroa mites", "Parasites that weaken a colony.")
+    notebook.create("Oxalic acid", "Trickled in winter.")
+    notebook.connect("Oxalic acid", "INFORMING", "Varroa mites")
+    notebook.create_all(*(f"Jar {i}" for i in range(200)))
+
+    reply = open_store(max_chars=8000).call(
+        "begin_session", domain="notes", purpose="Treat the mite"
+    )
+
+    state = reply["result"]["domain_state"]
+    assert [e["name"] for e in state["entities"][:3]] == ["Varroa mites", "Oxalic acid", "Jar 199"]
+    assert len(state["connections"]) == 1
+    assert (reply["truncated"], reply["total"]) == (True, 202)
+    assert reply["continue_with"]["tool"] == "get_domain_state"
+    assert len(json.dumps(reply)) <= 8000
+
+
+def test_the_briefing_tells_a_returning_user_what_others_did_and_what_is_doubtful(notebook):
+    mira = notebook.begin("notes", user="mira")
+    mira.create("Hive count", "Twelve hives.")
+    mira.create("Jar order", "Order 300 jars.")
+    mira.connect("Jar order", "REQUIRING", "Hive count")
+    mira.call("end_session", summary="Planned the harvest.")
+    tom = notebook.begin("notes", user="tom")
+    tom.evolve("Hive count", "Nine hives.", reason="corrected", note="Three were empty.")
+    tom.create_all(*(f"Label {i}" for i in range(300)))
+    tom.call("end_session", summary="Counted again. " * 200)
+
+    briefing = notebook.call("begin_session", purpose="Buy jars", user="mira")["result"]["briefing"]
+
+    since = briefing["since_last_visit"]
+    assert since["counts"] == {"corrected": 1, "created": 300}
+    assert [since["changes"][0][key] for key in ("name", "description", "note")] == [
+        "Hive count",
+        "Nine hives.",
+        "Three were empty.",
+    ]
+    assert notebook.call("get_changes", **since["see_all"]["arguments"])["total"] == 301
+    assert [session["user"] for session in briefing["last_sessions"]] == ["tom", "mira"]
+    assert briefing["relevant"][0]["name"] == "Jar order"
+    assert briefing["review"]["findings"][0]["names"] == ["Jar order"]
+    assert len(briefing["rules"]) == 5
+    assert len(json.dumps(briefing, ensure_ascii=False)) <= 6000
+    newcomer = notebook.call("begin_session", purpose="Look", user="new")["result"]["briefing"]
+    assert newcomer["since_last_visit"] is None
