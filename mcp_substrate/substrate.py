@@ -1,6 +1,6 @@
 """The store as a Python library."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import tzinfo
 from pathlib import Path
 from typing import Any, Self
@@ -9,6 +9,15 @@ import mcp_substrate.toolsets  # noqa: F401
 from mcp_substrate._methods import Methods
 from mcp_substrate.registry.environment import settings_from
 from mcp_substrate.registry.runner import Runner
+from mcp_substrate.transfer.options import (
+    DateOrder,
+    DecimalMark,
+    Format,
+    OnProgress,
+    Options,
+    Report,
+    TimeUnit,
+)
 
 
 class Substrate(Methods):
@@ -57,6 +66,44 @@ class Substrate(Methods):
     def call(self, tool: str, arguments: Mapping[str, object] | None = None) -> dict[str, Any]:
         """Call any tool by its name."""
         return self._runner.call(tool, arguments or {})
+
+    def import_file(
+        self,
+        file: Path | str,
+        domain: str,
+        *,
+        format: Format | None = None,
+        columns: str | Sequence[str] | None = None,
+        header: bool | None = None,
+        encoding: str | None = None,
+        time_unit: TimeUnit | None = None,
+        date_order: DateOrder | None = None,
+        decimal: DecimalMark | None = None,
+        connection_type: str = Options.connection_type,
+        entity_type: str = Options.entity_type,
+        dry_run: bool = False,
+        on_progress: OnProgress | None = None,
+    ) -> Report:
+        """Import a table of connections, as `mcp-substrate import` does, and return its report.
+
+        Bad rows are reported, not raised. If it is interrupted, the same call resumes it.
+        """
+        from mcp_substrate.transfer.importing import import_file
+
+        options = Options(
+            format=format,
+            columns=columns if columns is None or isinstance(columns, str) else ",".join(columns),
+            header=header,
+            encoding=encoding,
+            time_unit=time_unit,
+            date_order=date_order,
+            decimal=decimal,
+            connection_type=connection_type,
+            entity_type=entity_type,
+        )
+        return import_file(
+            self._runner, Path(file), domain, options, dry_run=dry_run, on_progress=on_progress
+        )
 
     def close(self) -> None:
         """Close the connection. A local Neo4j runs on until it has long been unused."""

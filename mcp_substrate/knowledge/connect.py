@@ -1,18 +1,17 @@
 """Creating connections."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from pydantic import ConfigDict
 
 from mcp_substrate.knowledge.fields import Properties, canonical, optional_domain, texts
+from mcp_substrate.knowledge.identity import Identity, Matcher
 from mcp_substrate.knowledge.views import ConnectionView, changes_of, connection_view
 from mcp_substrate.model import history, intervals
 from mcp_substrate.model.errors import InvalidArgument, InvalidTime, NotFound
 from mcp_substrate.model.intervals import Interval, Segment
 from mcp_substrate.model.records import Connection, Entity, Row, Session
-from mcp_substrate.model.times import Instant
 from mcp_substrate.registry import Reply, Stream, ToolCall, Toolset, listing, operation
 from mcp_substrate.registry.fields import (
     Confidence,
@@ -60,17 +59,6 @@ class ConnectReply(Reply):
     result: list[CreatedConnection]
 
 
-class _Identity(NamedTuple):
-    """What makes two connections the same."""
-
-    source_id: int
-    type: str
-    target_id: int
-    label: str | None
-    first_dates: Interval
-    at: Instant | None
-
-
 @operation(Toolset.KNOWLEDGE, idempotent=True)
 def create_connections(
     commit: Commit,
@@ -102,14 +90,13 @@ def create_connections(
     known = _existing(commit, ends)
 
     result = []
-    repeats: Counter[_Identity] = Counter()
     for new, (source, kind, target), interval in zip(connections, ends, dates, strict=True):
-        identity = _Identity(source.id, kind, target.id, new.label, interval, new.at)
-        # Real logs repeat lines, so the nth event of a call matches the nth that is stored.
-        nth = repeats[identity] if new.at is not None else 0
-        repeats[identity] += 1
-        is_new = nth == len(known[identity])
-        if is_new:
+        identity = Identity(
+            source.id, kind, target.id, new.label, interval.start, interval.end, new.at
+        )
+        view = known.match(identity)
+        is_new = view is None
+        if view is None:
             value = Connection(
                 commit.new_id(),
                 source.id,
@@ -124,8 +111,9 @@ def create_connections(
                 new.at,
             )
             stored.write(commit, [], [Segment(interval, value)])
-            known[identity].append(connection_view(commit, Segment(interval, value)))
-        result.append(CreatedConnection(**known[identity][nth], created=is_new))
+            view = connection_view(commit, Segment(interval, value))
+            known.add(identity, view)
+        result.append(CreatedConnection(**view, created=is_new))
     arguments = {"domain": found[0].domain if found else ""}
     rest = ToolCall(tool="get_domain_state", arguments=arguments)
     if not commit.is_empty:
@@ -162,19 +150,10 @@ def _dates(new: NewConnection) -> Interval:
         raise InvalidTime(f"{which}: {error} For a single instant, give `at`.") from None
 
 
-def _existing(commit: Commit, ends: Sequence[stored.Ends]) -> dict[_Identity, list[ConnectionView]]:
-    """The connections between these ends, oldest first, under each label they have had."""
-    known = defaultdict(list)
+def _existing(commit: Commit, ends: Sequence[stored.Ends]) -> Matcher[ConnectionView]:
     standing_for = {
         i: e.id for source, _, target in ends for e in (source, target) for i in e.family
     }
     entities.load(commit, standing_for)
-    for rows in stored.between(commit, ends).values():
-        first, view = rows[0], summary(commit, rows)
-        source_id, target_id = (standing_for[end] for end in first.value.ends)
-        for label in {row.value.label for row in rows}:
-            identity = _Identity(
-                source_id, first.value.type, target_id, label, first.interval, first.value.at
-            )
-            known[identity].append(view)
-    return known
+    found = stored.between(commit, ends).values()
+    return Matcher(((rows, summary(commit, rows)) for rows in found), standing_for)

@@ -27,6 +27,7 @@ _WRITE_ORDER = (
     "names/release",
     "names/claim",
     "connections/open",
+    "imports/open",
 )
 
 
@@ -46,6 +47,8 @@ class Commit(Snapshot):
         self.session_id: str | None = None
         self.connects = False
         """Whether it appends or closes rows of connections."""
+        self.extra: dict[str, object] = {}
+        """More properties for its entry in the log. Never user content."""
         self._last_id = previous.last_id
         self._staged: dict[str, list[object]] = {name: [] for name in _WRITE_ORDER}
         self._closing: dict[int, dict[str, object]] = {}
@@ -61,6 +64,10 @@ class Commit(Snapshot):
         """An id for a domain, entity or connection, higher than all before it."""
         self._last_id += 1
         return self._last_id
+
+    def new_ids(self, count: int) -> range:
+        self._last_id += count
+        return range(self._last_id - count + 1, self._last_id + 1)
 
     def stage(self, name: str, row: object) -> None:
         """Add to the `$rows` of a writing statement."""
@@ -116,4 +123,4 @@ class Commit(Snapshot):
             "first_id": self.pin.last_id + 1 if self._last_id > self.pin.last_id else None,
             "last_id": self._last_id,
         }
-        self.transaction.run("clock/record", commit=record)
+        self.transaction.run("clock/record", commit=self.extra | record)

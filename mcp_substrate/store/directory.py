@@ -54,6 +54,12 @@ def around(snapshot: Snapshot, wanted: Iterable[tuple[int, str]]) -> list[Claim]
     return [Claim(*claim) for claim in snapshot.value("names/around", wanted=probes)]
 
 
+def exact(name: str, claims: Iterable[Claim]) -> list[Claim]:
+    """The claims to just this spelling: as a name, else as an alias."""
+    spelled = [claim for claim in claims if claim.text == name]
+    return [claim for claim in spelled if not claim.is_alias] or spelled
+
+
 def candidates(
     snapshot: Snapshot, references: Iterable[Reference]
 ) -> dict[Reference, list[Entity]]:
@@ -65,8 +71,7 @@ def candidates(
     best = {}
     for reference, some in places.items():
         claims = [claim for place in some for claim in held[place]]
-        exact = [claim for claim in claims if claim.text == reference.name]
-        claims = [claim for claim in exact if not claim.is_alias] or exact or claims
+        claims = exact(reference.name, claims) or claims
         best[reference] = sorted({claim.entity_id for claim in claims})
     loaded = entities.load(snapshot, (entity_id for ids in best.values() for entity_id in ids))
     return {reference: [loaded[i] for i in ids] for reference, ids in best.items()}

@@ -1,0 +1,182 @@
+"""`mcp-substrate import`: a table of connections, from a file."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+
+from mcp_substrate.cli.progress import starting
+from mcp_substrate.model.errors import SubstrateError
+from mcp_substrate.registry import replies
+from mcp_substrate.registry.runner import Runner
+from mcp_substrate.registry.settings import Settings
+from mcp_substrate.transfer.options import (
+    DateOrder,
+    DecimalMark,
+    Format,
+    OnProgress,
+    Options,
+    Report,
+    Step,
+    TimeUnit,
+    Understood,
+)
+
+
+def _reading(summary: str, *names: str) -> Any:
+    return typer.Option(
+        *names, help=summary, show_default=False, rich_help_panel="Where detection is not enough"
+    )
+
+
+def import_file(
+    settings: Settings,
+    file: Annotated[
+        Path, typer.Argument(help="CSV, TSV, text, JSON Lines or Parquet; or gzipped.")
+    ],
+    domain: Annotated[str, typer.Option(help="Where it goes. Created if it is missing.")],
+    columns: Annotated[
+        str | None,
+        typer.Option(
+            help="Every column in order, as in source,target,rating,at; or some by their header, "
+            "as in source=caller,target=callee. Also: start, end, type, label, and - to leave one "
+            "out. Any other name makes a property.",
+            show_default=False,
+        ),
+    ] = None,
+    connection_type: Annotated[
+        str, typer.Option(help="The type of connections whose row gives none.")
+    ] = Options.connection_type,
+    entity_type: Annotated[
+        str, typer.Option(help="The type of new entities.")
+    ] = Options.entity_type,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what was understood, and write nothing.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    format: Annotated[Format | None, _reading("The file's format.")] = None,
+    header: Annotated[
+        bool | None, _reading("Whether a row names the columns.", "--header/--no-header")
+    ] = None,
+    encoding: Annotated[str | None, _reading("The text's encoding, such as cp1251.")] = None,
+    time_unit: Annotated[
+        TimeUnit | None, _reading("What a time in digits is. `date` is a year or YYYYMMDD.")
+    ] = None,
+    date_order: Annotated[DateOrder | None, _reading("How to read 03/04/2025.")] = None,
+    decimal: Annotated[DecimalMark | None, _reading("The decimal mark of numbers.")] = None,
+) -> None:
+    """Import a table of connections. Run it again to resume; a repeat adds nothing.
+
+    Example: mcp-substrate import calls.csv --domain calls --dry-run
+    """
+    from mcp_substrate.transfer import importing
+
+    try:
+        options = Options(
+            format=format,
+            columns=columns,
+            header=header,
+            encoding=encoding,
+            time_unit=time_unit,
+            date_order=date_order,
+            decimal=decimal,
+            connection_type=connection_type,
+            entity_type=entity_type,
+        )
+        with (
+            starting() as on_start,
+            closing(Runner(settings, on_start)) as runner,
+            _following(explain=not as_json) as on_progress,
+        ):
+            report = importing.import_file(
+                runner, file, domain, options, dry_run=dry_run, on_progress=on_progress
+            )
+    except KeyboardInterrupt:
+        typer.echo("Stopped. Run the same command again to resume.", err=True)
+        raise typer.Exit(130) from None
+    except SubstrateError as error:
+        if not as_json:
+            raise
+        typer.echo(json.dumps(replies.failure(error)))
+        raise typer.Exit(1) from error
+    _say(json.dumps(report) if as_json else "\n".join(_outcome(report)))
+
+
+@contextmanager
+def _following(*, explain: bool) -> Iterator[OnProgress]:
+    """Says what was understood, then shows a bar on a terminal or each tenth in a log."""
+    from rich import progress
+
+    console = Console(stderr=True)
+    bar = progress.Progress(
+        progress.BarColumn(),
+        progress.TextColumn("{task.completed:,} of {task.total:,} rows"),
+        progress.TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+    )
+    task = bar.add_task("")
+    logged: set[int] = set()
+
+    def follow(step: Step) -> None:
+        if not step.done:
+            if explain:
+                _say("\n".join(_explanation(step.understood)))
+        elif console.is_interactive:
+            bar.update(task, completed=step.done, total=step.total)
+            bar.start()
+        elif step.done < step.total and (tenth := 10 * step.done // step.total) not in logged:
+            logged.add(tenth)
+            console.out(f"{step.done:,} of {step.total:,} rows", highlight=False)
+
+    try:
+        yield follow
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+def _explanation(understood: Understood) -> Iterator[str]:
+    delimiter, header = understood["delimiter"], understood["header_line"]
+    details = (
+        understood["format"],
+        understood["compression"],
+        understood["encoding"],
+        delimiter and f"separated by {delimiter!r}",
+        header and f"header on line {header}",
+    )
+    yield f"Format   {', '.join(str(detail) for detail in details if detail)}"
+    for n, (title, meaning) in enumerate(understood["columns"].items()):
+        yield f"{'' if n else 'Columns':8} {title}: {meaning}"
+    yield f"Times    {understood['times'] or 'none, so the connections hold at all times'}"
+    for note in understood["notes"]:
+        yield f"Note     {note}"
+    for n, row in enumerate(understood["sample"]):
+        yield f"{'' if n else 'Sample':8} {json.dumps(row, ensure_ascii=False)}"
+
+
+def _outcome(report: Report) -> Iterator[str]:
+    for row in report["errors"]:
+        yield f"Line {row['line']}: {row['reason']}"
+    if unlisted := report["bad_rows"] - len(report["errors"]):
+        yield f"{unlisted:,} more bad rows are not listed."
+    yield f"Rows     {report['good_rows']:,} good, {report['bad_rows']:,} bad"
+    if report["dry_run"]:
+        yield "This was a dry run. Nothing was written."
+    else:
+        yield (
+            f"Added    {report['connections_created']:,} connections and "
+            f"{report['entities_created']:,} entities to {report['domain']!r}; "
+            f"{report['already_stored']:,} rows were already stored"
+        )
+
+
+def _say(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    typer.echo(text.encode(encoding, "backslashreplace").decode(encoding))

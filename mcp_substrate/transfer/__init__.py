@@ -1,0 +1,1 @@
+"""Moving knowledge into the store from files."""

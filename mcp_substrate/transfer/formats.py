@@ -1,0 +1,39 @@
+"""Tells a file's format from its content, and picks the reader."""
+
+import re
+from itertools import islice
+
+from mcp_substrate.model.errors import InvalidArgument
+from mcp_substrate.transfer.options import Options
+from mcp_substrate.transfer.source import Source
+from mcp_substrate.transfer.tables import delimited, typed
+from mcp_substrate.transfer.tables.table import Table
+
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
+    b"SQLite format 3": "an SQLite database. Export the table as CSV",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it first",
+    b"<?xml": "XML. Save the table as CSV",
+}
+_JSON = re.compile(r'\s*(\{\s*("|$)|\[\s*(\{|\[|$)|\[.*,.*\]\s*$)')
+
+
+def open_table(source: Source, options: Options) -> Table:
+    if not source.head.strip():
+        raise InvalidArgument(f"{source.path.name!r} is empty. Check the export that made it.")
+    if options.format == "parquet" or source.head.startswith(b"PAR1\x15"):
+        return typed.read_parquet(source)
+    for magic, advice in _OTHER_FORMATS.items():
+        if source.head.startswith(magic):
+            raise InvalidArgument(f"{source.path.name!r} is {advice}.")
+    encoding = source.encoding(options.encoding)
+    if options.format == "jsonl" or (options.format is None and _is_json(source, encoding)):
+        return typed.read_jsonl(source, encoding)
+    return delimited.read(source, encoding, options)
+
+
+def _is_json(source: Source, encoding: str) -> bool:
+    lines = (text for _, text in source.lines(encoding) if text.strip()[:1] not in "#/`")
+    start = [bool(_JSON.match(text)) for text in islice(lines, 5)]
+    return bool(start) and (start[0] or sum(start) > len(start) / 2)
