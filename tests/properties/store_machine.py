@@ -9,7 +9,7 @@ import naive_entities
 import naive_reads
 from hypothesis import note
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
+from hypothesis.stateful import RuleBasedStateMachine, rule
 from invariants import dump, faults, rewrites, valid
 from naive_reads import Unordered
 from naive_time import BEGINNING, END, iso, micros, runs
@@ -45,13 +45,13 @@ class StoreMachine(RuleBasedStateMachine):
         whole.call("list_domains")  # Starts the store's clock before the first write's day.
         self.graph = dump(raw)
         self.pinned = []
+        self.settle_in()
 
     def caller(self, seed):
         # Hypothesis favours a few seeds, and the same seed should not mean the same call.
         random = Random(f"{self.salt} {self.calendar.today} {seed}")
         return Caller(random, self.worlds[-1], self.calendar.today + 1)
 
-    @initialize()
     def settle_in(self):
         for domain in DOMAINS:
             self.write("create_domain", {"name": domain, "description": ""})
