@@ -27,6 +27,7 @@ from mcp_substrate.knowledge.sessions import BeginReply, EndReply, SessionHistor
 from mcp_substrate.knowledge.taxonomy import ConnectionTypesReply, KnowledgeTypesReply
 from mcp_substrate.knowledge.views import Slice
 from mcp_substrate.registry.fields import DurationLike, TimeLike
+from mcp_substrate.temporal.shapes import Aggregates, Motifs, Reachability, SpellPairs, TimedPaths
 
 EntityType = Literal[
     "Actor",
@@ -114,6 +115,19 @@ class RevisionDict(TypedDict, total=False):
     confidence: float | None
     sources: Sequence[str] | None
     properties: Mapping[str, Any] | None
+
+
+class BurstsDict(TypedDict, total=False):
+    method: Literal["zscore", "ratio"] | None
+    window: int | None
+    threshold: float | None
+
+
+class ConnectionFilterDict(TypedDict, total=False):
+    source: str | None
+    target: str | None
+    type: str | None
+    label: str | None
 
 
 class Methods(ABC):
@@ -423,3 +437,140 @@ class Methods(ABC):
     ) -> Components:
         """Find islands: a projection's unconnected parts, largest first, with their sizes."""
         return self._forward("gds_wcc", locals())
+
+    def temporal_reachability(
+        self,
+        domain: str,
+        source: str,
+        direction: Literal["forward", "backward"] = "forward",
+        start: TimeLike | None = None,
+        end: TimeLike | None = None,
+        types: Sequence[ConnectionType] | None = None,
+        labels: Sequence[str] | None = None,
+        max_wait: DurationLike | None = None,
+        strict: bool = False,
+        limit: int = 100,
+        *,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> Reachability:
+        """Find what an entity can reach by following connections in time order, and how early."""
+        return self._forward("temporal_reachability", locals())
+
+    def temporal_paths(
+        self,
+        domain: str,
+        source: str | None = None,
+        target: str | None = None,
+        optimize: Literal["earliest", "latest", "fastest", "shortest"] = "earliest",
+        k: int = 5,
+        max_hops: int = 6,
+        check: Sequence[str] | None = None,
+        start: TimeLike | None = None,
+        end: TimeLike | None = None,
+        types: Sequence[ConnectionType] | None = None,
+        labels: Sequence[str] | None = None,
+        max_wait: DurationLike | None = None,
+        strict: bool = False,
+        *,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> TimedPaths:
+        """Find the `k` best paths from `source` to `target` whose hops happen in time order."""
+        return self._forward("temporal_paths", locals())
+
+    def temporal_motifs(
+        self,
+        domain: str,
+        delta: DurationLike,
+        pattern: str | None = None,
+        ties: Literal["recorded", "strict"] = "recorded",
+        nodes: Sequence[str] | None = None,
+        instances: int = 0,
+        start: TimeLike | None = None,
+        end: TimeLike | None = None,
+        types: Sequence[ConnectionType] | None = None,
+        labels: Sequence[str] | None = None,
+        *,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> Motifs:
+        """Count sequences of connections that form a shape within `delta`."""
+        return self._forward("temporal_motifs", locals())
+
+    def temporal_aggregate(
+        self,
+        domain: str,
+        group_by: Sequence[
+            Literal[
+                "source",
+                "target",
+                "source_type",
+                "target_type",
+                "type",
+                "label",
+                "pair",
+                "reciprocal_pair",
+                "hour_of_day",
+                "day_of_week",
+                "month_of_year",
+                "day",
+                "week",
+                "month",
+                "year",
+            ]
+        ]
+        | None = None,
+        every: DurationLike | None = None,
+        metrics: Sequence[str] | None = None,
+        where: Sequence[str] | None = None,
+        nodes: Sequence[str] | None = None,
+        role: Literal["either", "source", "target", "both"] = "either",
+        bursts: BurstsDict | None = None,
+        order_by: str | None = None,
+        limit: int | None = None,
+        timezone: str | None = None,
+        start: TimeLike | None = None,
+        end: TimeLike | None = None,
+        types: Sequence[ConnectionType] | None = None,
+        labels: Sequence[str] | None = None,
+        *,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> Aggregates:
+        """Count and summarise connections by group or over time, and find bursts."""
+        return self._forward("temporal_aggregate", locals())
+
+    def temporal_overlaps(
+        self,
+        domain: str,
+        a: ConnectionFilterDict | None = None,
+        b: ConnectionFilterDict | None = None,
+        relation: Literal[
+            "intersects",
+            "before",
+            "after",
+            "meets",
+            "met_by",
+            "overlaps",
+            "overlapped_by",
+            "starts",
+            "started_by",
+            "during",
+            "contains",
+            "finishes",
+            "finished_by",
+            "equals",
+        ] = "intersects",
+        gap: DurationLike | None = None,
+        limit: int = 100,
+        start: TimeLike | None = None,
+        end: TimeLike | None = None,
+        types: Sequence[ConnectionType] | None = None,
+        labels: Sequence[str] | None = None,
+        *,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> SpellPairs:
+        """Pair connections by how their valid times relate: read "a `relation` b"."""
+        return self._forward("temporal_overlaps", locals())

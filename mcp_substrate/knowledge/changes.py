@@ -56,5 +56,5 @@ def get_changes(
     then = snapshot.at_instant(max(window.start, times.FIRST))
     now = snapshot.at_instant(min(window.end, times.LAST))
     near = {i for view in (then, now) for i in neighbourhood(view, seeds, hops, "in_force").hops}
-    shell["changes"] = difference.between(then, now, place, near if seeds else None)
-    return listing(shell, "changes")
+    found = difference.Difference(then, now, place, near if seeds else None)
+    return Stream(shell, found.items, lambda: {"total": len(found)})

@@ -1,44 +1,92 @@
 """How the world at one instant differs from the world at another, as one commit believes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 
 from mcp_substrate.knowledge.belief_log import Change, connection_change, entity_change
 from mcp_substrate.knowledge.views import connection_view, entity_view
 from mcp_substrate.model import history, intervals
-from mcp_substrate.model.records import Domain
-from mcp_substrate.store import changes, connections, entities
+from mcp_substrate.model.intervals import Segment
+from mcp_substrate.model.records import Connection, Domain, Entity
+from mcp_substrate.registry import Item
+from mcp_substrate.store import changes, entities
 from mcp_substrate.store.snapshot import Snapshot
 
+# No change is shorter, so this says how many can be needed to fill a reply.
+_LEAST_CHANGE_CHARS = 500
+_LARGEST_CHUNK = 2_000
 
-def between(
-    then: Snapshot, now: Snapshot, domain: Domain, scope: Collection[int] | None
-) -> list[Change]:
+
+class Difference:
     """The entities that differ and then the connections, each by id. A connection is in scope if
-    both its ends are."""
-    ids, rows = changes.between(now, domain, then.valid_at, now.valid_at)
-    ids = sorted(entity_id for entity_id in ids if scope is None or entity_id in scope)
-    rows = [row for row in rows if scope is None or all(end in scope for end in row.value.ends)]
+    both its ends are. The pulled columns say which they are, so only those shown are read whole.
+    """
 
-    found = []
-    earlier = entities.load(then, ids)
-    for entity in entities.load(now, ids).values():
-        was, is_ = (e if e.status == "current" else None for e in (earlier[entity.id], entity))
-        if (was and was.content) != (is_ and is_.content):
-            before, after = was and entity_view(then, was), is_ and entity_view(now, is_)
-            found.append(entity_change(_kind(was, is_), entity.name, before, after))
+    def __init__(
+        self, then: Snapshot, now: Snapshot, domain: Domain, scope: Collection[int] | None
+    ) -> None:
+        from mcp_substrate.store.columns import differences
+        from mcp_substrate.store.columns.graph import graph_of
 
-    for own in history.by_connection(connections.visible(now, rows)).values():
-        timeline = history.believed(own)
-        old, new = intervals.at(timeline, then.valid_at), intervals.at(timeline, now.valid_at)
-        if (old and old.value) != (new and new.value):
-            found.append(
-                connection_change(
-                    _kind(old, new),
-                    old and connection_view(now, old, "current"),
-                    new and connection_view(now, new),
-                )
+        self._then, self._now = then, now
+        graph = graph_of(now, domain.name)
+        states = differences.states(graph, then.valid_at, now.valid_at, scope)
+        same = [
+            was.id
+            for was, is_ in self._states(states.keys[states.doubtful].tolist())
+            if was.content == is_.content
+        ]
+        self._entities = states.without(same)
+        rows = differences.connections(now, graph, then.valid_at, now.valid_at, scope)
+        same = [
+            old.value.id
+            for old, new in self._segments(rows.keys[rows.doubtful].tolist())
+            if old and new and old.value == new.value
+        ]
+        self._connections = rows.without(same)
+
+    def __len__(self) -> int:
+        return len(self._entities) + len(self._connections)
+
+    def items(self, position: int | None) -> Iterator[Item]:
+        chunk = min(_LARGEST_CHUNK, (self._now.max_chars or 10**9) // _LEAST_CHANGE_CHARS + 1)
+        for begin in range(position or 0, len(self), chunk):
+            low, high = (max(0, edge - len(self._entities)) for edge in (begin, begin + chunk))
+            found = (
+                *self._entity_changes(self._entities[begin : begin + chunk].tolist()),
+                *self._connection_changes(self._connections[low:high].tolist()),
             )
-    return found
+            for place, change in enumerate(found, begin):
+                yield Item("changes", change, place)
+
+    def _states(self, keys: Sequence[list[int]]) -> Iterator[tuple[Entity, Entity]]:
+        ids = [entity_id for [entity_id] in keys]
+        earlier, later = (entities.load(view, ids).values() for view in (self._then, self._now))
+        return zip(earlier, later, strict=True)
+
+    def _segments(
+        self, keys: Sequence[list[int]]
+    ) -> Iterator[tuple[Segment[Connection] | None, Segment[Connection] | None]]:
+        one, other = self._then.valid_at, self._now.valid_at
+        for begin in range(0, len(keys), _LARGEST_CHUNK):
+            rows = changes.rows_at(self._now, keys[begin : begin + _LARGEST_CHUNK], one, other)
+            for timeline in map(history.believed, history.by_connection(rows).values()):
+                yield intervals.at(timeline, one), intervals.at(timeline, other)
+
+    def _entity_changes(self, keys: Sequence[list[int]]) -> Iterator[Change]:
+        for earlier, later in self._states(keys):
+            was, is_ = (e if e.status == "current" else None for e in (earlier, later))
+            before = entity_view(self._then, was) if was else None
+            after = entity_view(self._now, is_) if is_ else None
+            yield entity_change(_kind(was, is_), later.name, before, after)
+
+    def _connection_changes(self, keys: Sequence[list[int]]) -> Iterator[Change]:
+        entities.load(self._now, (end for _, *ends in keys for end in ends))
+        for old, new in self._segments(keys):
+            yield connection_change(
+                _kind(old, new),
+                connection_view(self._now, old, "current") if old else None,
+                connection_view(self._now, new) if new else None,
+            )
 
 
 def _kind(before: object, after: object) -> str:

@@ -14,6 +14,7 @@ from neo4j import exceptions
 from mcp_substrate.model.deadline import Deadline
 from mcp_substrate.model.errors import SubstrateError, Unavailable
 from mcp_substrate.store.address import Address, ConnectionLost, Contended, StatementFailed
+from mcp_substrate.store.cache import Cache
 from mcp_substrate.store.statements import statement
 
 log = logging.getLogger(__name__)
@@ -23,12 +24,35 @@ _CONNECT_TIMEOUT_S = 15
 
 
 class Transaction:
-    """An open transaction. It is rolled back unless `commit` is called."""
+    """It begins with its first statement, and is rolled back unless `commit` is called."""
 
-    def __init__(self, bolt: "Bolt", native: neo4j.Transaction, deadline: Deadline) -> None:
+    def __init__(self, bolt: "Bolt", session: neo4j.Session, call: str, deadline: Deadline) -> None:
         self.bolt = bolt
-        self.native = native
         self.deadline = deadline
+        self._session = session
+        self._metadata = {"substrate_call": call}
+        self._native: neo4j.Transaction | None = None
+
+    @property
+    def native(self) -> neo4j.Transaction:
+        if self._native is None:
+            with self.bolt.translating(self.deadline):
+                self._native = self._session.begin_transaction(
+                    self._metadata, timeout=_timeout_s(self.deadline)
+                )
+        return self._native
+
+    def run_ahead(self, name: str, /, **parameters: object) -> list[dict[str, Any]]:
+        """Like `run`, but one round trip in all if no other statement follows.
+
+        Those that do follow see at least what this one saw, on any server of a cluster.
+        """
+        if self._native is not None:
+            return self.run(name, **parameters)
+        self.deadline.check()
+        query = neo4j.Query(statement(name).text, self._metadata, _timeout_s(self.deadline))
+        with self.bolt.translating(self.deadline):
+            return _rows(self._session.run(query, parameters))
 
     def run(self, name: str, /, **parameters: object) -> list[dict[str, Any]]:
         """All rows of a statement of `cypher/`."""
@@ -44,8 +68,9 @@ class Transaction:
 class Bolt:
     """A pool of connections to one database."""
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, cache: Cache) -> None:
         self.address = address
+        self.cache = cache
         # On a cluster, bookmarks make this process's reads wait for its own writes.
         routed = address.url.startswith("neo4j")
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager() if routed else None
@@ -97,11 +122,7 @@ class Bolt:
         session = self._session(write=write)
         try:
             with deadline.on_cancel(terminator.start):
-                with self.translating(deadline):
-                    native = session.begin_transaction(
-                        {"substrate_call": call}, timeout=_timeout_s(deadline)
-                    )
-                yield Transaction(self, native, deadline)
+                yield Transaction(self, session, call, deadline)
         finally:
             # Closing rolls back. If that fails, the server has dropped the transaction anyway.
             with suppress(exceptions.GqlError, OSError):

@@ -1,5 +1,6 @@
 """What commits did to a domain, and what differs between two instants."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -94,14 +95,17 @@ def last_seen(snapshot: Snapshot, session: Session) -> tuple[Instant, int]:
     return row["at"], row["connection_writes"]
 
 
-def between(
-    snapshot: Snapshot, domain: Domain, one: Instant, other: Instant
-) -> tuple[list[int], list[Row[Connection]]]:
-    """The entities, and the connection rows, that may differ between two instants."""
-    asked = {
-        "domain": domain.name,
-        "one": times.to_datetime(one),
-        "other": times.to_datetime(other),
-    }
-    rows = snapshot.value("changes/connections_between", **asked)
-    return snapshot.value("changes/states_between", **asked), [decode.connection(r) for r in rows]
+def rows_at(
+    snapshot: Snapshot, wanted: Iterable[list[int]], one: Instant, other: Instant
+) -> list[Row[Connection]]:
+    """The believed rows at either of two instants, of each [connection, source, target] by id."""
+    by_ends = defaultdict(list)
+    for number, source_id, target_id in wanted:
+        by_ends[source_id, target_id].append(number)
+    raw = snapshot.value(
+        "changes/rows_at",
+        wanted=[[*ends, numbers] for ends, numbers in by_ends.items()],
+        one=times.to_datetime(one),
+        other=times.to_datetime(other),
+    )
+    return [decode.connection(row) for row in raw]

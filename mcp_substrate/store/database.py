@@ -11,6 +11,7 @@ from mcp_substrate.model.deadline import Deadline
 from mcp_substrate.model.errors import Starting, Unavailable
 from mcp_substrate.store import schema
 from mcp_substrate.store.address import Address
+from mcp_substrate.store.cache import Cache
 
 if TYPE_CHECKING:
     from mcp_substrate.store.bolt import Bolt
@@ -34,6 +35,7 @@ class Database:
         on_progress: Callable[[Progress], None] | None = None,
     ) -> None:
         self.local = local
+        self.cache = Cache(local.home, address)
         self._address = address
         self._patience_s = patience_s
         self._on_progress = on_progress
@@ -93,7 +95,7 @@ class Database:
         try:
             from mcp_substrate.store.bolt import Bolt
 
-            bolt = Bolt(self._address or self._start_local())
+            bolt = Bolt(self._address or self._start_local(), self.cache)
             bolt.check_server()
             schema.prepare(bolt)
         except Exception as error:

@@ -1,6 +1,6 @@
 """A view of the store at one commit and one instant of valid time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from mcp_substrate.model import times
@@ -21,6 +21,8 @@ class Pin:
     at: Instant
     last_id: int
     """The highest id of a domain, entity or connection that existed then."""
+    published: Instant = field(compare=False)
+    """What the clock showed when the pin was taken: later than `at`, for a look back."""
 
 
 class Snapshot:
@@ -34,6 +36,7 @@ class Snapshot:
     ) -> None:
         self.transaction = transaction
         self.deadline = transaction.deadline
+        self.cache = transaction.bolt.cache
         self.pin = pin
         self.known_at = pin.at
         self.valid_at = valid_at

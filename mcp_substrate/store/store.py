@@ -51,7 +51,7 @@ class Store:
         def attempt(bolt: "Bolt") -> T:
             with bolt.transaction(deadline, write=False) as transaction:
                 if known_at is None:
-                    pin = _pin(transaction.run("clock/read"))
+                    pin = _pin(transaction.run_ahead("clock/read"))
                     default = max(times.now(), pin.at)
                 else:
                     pin, default = pin_at(transaction, known_at), known_at
@@ -136,7 +136,8 @@ class _Write(Generic[T]):
 
 def pin_at(transaction: "Transaction", known_at: Instant) -> Pin:
     """The last commit at or before an instant."""
-    return _pin(transaction.run("clock/read_at", instant=times.to_datetime(known_at)), known_at)
+    clock = transaction.run_ahead("clock/read_at", instant=times.to_datetime(known_at))
+    return _pin(clock, known_at)
 
 
 def _pin(clock: list[dict[str, Any]], known_at: Instant = times.LAST) -> Pin:
@@ -146,5 +147,5 @@ def _pin(clock: list[dict[str, Any]], known_at: Instant = times.LAST) -> Pin:
     row = clock[0]
     schema.check_format(row["format"])
     if row["seq"] is None:
-        return Pin(row["epoch"], 0, min(known_at, row["published"]), 0)
-    return Pin(row["epoch"], row["seq"], row["at"], row["last_id"])
+        return Pin(row["epoch"], 0, min(known_at, row["published"]), 0, row["published"])
+    return Pin(row["epoch"], row["seq"], row["at"], row["last_id"], row["published"])

@@ -1,1 +1,8 @@
-"""Time-respecting paths, motifs, aggregates and overlaps."""
+"""The `temporal` toolset: time-respecting paths, motifs, aggregates and overlaps.
+
+`tools` declares them. The other modules import numpy, so it imports them late.
+"""
+
+from mcp_substrate.temporal import tools
+
+__all__ = ["tools"]

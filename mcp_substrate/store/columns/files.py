@@ -1,0 +1,83 @@
+"""Arrays on disk, for the next process. A file is whole and checked, or counts as absent."""
+
+import json
+import logging
+import os
+import shutil
+import struct
+import tempfile
+import time
+import zlib
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from mcp_substrate.store.columns.tables import Column
+
+log = logging.getLogger(__name__)
+
+_MAGIC = b"mcpsub01"
+_PREFIX = struct.Struct("<8sQI")  # the magic, and the length and checksum of the JSON that follows
+_ABANDONED_S = 3_600
+
+
+def save(path: Path, header: Any, arrays: Sequence[Column]) -> None:
+    """Replace the file at a path from `Cache.path`, if the disk allows."""
+    text = json.dumps([header, [zlib.crc32(array.data) for array in arrays]]).encode()
+    draft = None
+    try:
+        _prepare(path.parent)
+        # Owner-only. It is not synced: a power cut leaves at worst a file that fails its check.
+        descriptor, draft = tempfile.mkstemp(".draft", dir=path.parent)
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(_PREFIX.pack(_MAGIC, len(text), zlib.crc32(text)) + text)
+            for array in arrays:
+                file.write(array.data)
+        Path(draft).replace(path)
+    except OSError as error:
+        log.info("Could not keep %s, so the next process will pull it again: %s", path, error)
+        if draft:
+            with suppress(OSError):
+                Path(draft).unlink()
+
+
+def load(path: Path, allocate: Callable[[Any], Sequence[Column]]) -> Any:
+    """The header, after filling the arrays that `allocate` gives for it. None if that fails.
+
+    `allocate` raises ValueError to refuse a header.
+    """
+    try:
+        with path.open("rb") as file:
+            return _read(file, allocate)
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError, struct.error) as error:
+        log.info("Ignoring %s, which will be rebuilt: %s", path, error)
+        return None
+
+
+def _read(file: BinaryIO, allocate: Callable[[Any], Sequence[Column]]) -> Any:
+    magic, length, checksum = _PREFIX.unpack(file.read(_PREFIX.size))
+    text = file.read(min(length, os.fstat(file.fileno()).st_size))
+    if magic != _MAGIC or zlib.crc32(text) != checksum:
+        raise ValueError("its header is damaged")
+    header, checksums = json.loads(text)
+    for array, expected in zip(allocate(header), checksums, strict=True):
+        size = file.readinto(array.data)  # type: ignore[attr-defined]
+        if size != array.nbytes or zlib.crc32(array.data) != expected:
+            raise ValueError("a column is damaged")
+    return header
+
+
+def _prepare(folder: Path) -> None:
+    """Make an epoch's folder, and clear away other epochs and what killed writers left."""
+    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    for other in folder.parent.iterdir():
+        if other != folder:
+            shutil.rmtree(other, ignore_errors=True)
+    for draft in folder.glob("*.draft"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_S:
+                draft.unlink()

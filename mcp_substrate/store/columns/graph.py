@@ -1,0 +1,147 @@
+"""A domain's entities and connection rows, as one commit believed them."""
+
+from collections.abc import Callable, Collection, Hashable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from mcp_substrate.model.times import Instant
+from mcp_substrate.store import directory, domains
+from mcp_substrate.store.columns.replica import Feed, Replica, view_of
+from mcp_substrate.store.columns.tables import Column, Columns, Layout, believed
+from mcp_substrate.store.directory import Reference
+from mcp_substrate.store.snapshot import Snapshot
+
+T = TypeVar("T")
+
+_DERIVED = 8
+# An estimate: a few reordered columns, and an index by node.
+_DERIVED_BYTES_PER_ROW = 24
+
+
+class Graph:
+    """Nodes are numbered from 0. They include the far ends of connections to other domains.
+
+    `rows` has every connection row, believed or not: `id`, `source`, `target`, `kind`, the valid
+    time `start` and `end`, `time` (its `at`, else its start, else when it was first recorded),
+    `is_event`, and `revised` unless it is the row that the connection was created with.
+    """
+
+    def __init__(self, replica: "Replica[Graph]", known_at: Instant) -> None:
+        self.domain = replica.domain
+        self.rows = replica.tables["connections"].columns()
+        self.believed = believed(self.rows, known_at)
+        self.states = _believed_rows(replica.tables["states"].columns(), known_at)
+        """The believed state rows: `node`, `type`, `start` and `end`."""
+        self.n_nodes = len(replica.codes["nodes"])
+        self.entity_types: list[str] = replica.codes["types"].decoded.copy()
+        self._codes = replica.codes
+        self._n_kinds = len(replica.codes["kinds"])
+        self._on_growth = replica.on_growth
+        self._derived: dict[Hashable, Any] = {}
+
+        self.shown = np.zeros(self.n_nodes, np.bool_)
+        """Whether each node is of this domain, and neither wrong nor merged."""
+        self.shown[self.states["node"]] = True
+        held = _believed_rows(replica.tables["names"].columns(), known_at)
+        self._name = np.full(self.n_nodes, -1, np.int32)
+        self._name[held["node"]] = held["name"]
+        self._holder = np.full(len(replica.codes["names"]), -1, np.int32)
+        self._holder[held["name"]] = held["node"]
+
+    @property
+    def nbytes(self) -> int:
+        """Beyond the replica's own."""
+        per_row = 1 + len(self._derived) * _DERIVED_BYTES_PER_ROW
+        return per_row * len(self.believed) + 50 * self.n_nodes
+
+    def derived(self, key: Hashable, build: Callable[[], T]) -> T:
+        """Something prepared from this graph, kept with it if it is among the latest used."""
+        is_new = (found := self._derived.get(key)) is None
+        if is_new:
+            found = build()
+        # Replaced, not changed, so that threads need no lock. At worst two of them build it.
+        others = [item for item in self._derived.items() if item[0] != key]
+        self._derived = dict([*others[1 - _DERIVED :], (key, found)])
+        if is_new:
+            self._on_growth()
+        return found  # type: ignore[return-value]
+
+    @cached_property
+    def kinds(self) -> list[tuple[str, str | None]]:
+        """The type and label that each `kind` stands for."""
+        parts = (text.partition(" ") for text in self._codes["kinds"].decoded[: self._n_kinds])
+        return [(kind, label or None) for kind, _, label in parts]
+
+    @cached_property
+    def entity_ids(self) -> Column:
+        return np.array(self._codes["nodes"].decoded[: self.n_nodes], np.int64)
+
+    @cached_property
+    def is_local(self) -> Column:
+        """Whether each node is an entity of this domain that has not been merged away."""
+        return np.asarray(self._name >= 0)
+
+    @cached_property
+    def by_name(self) -> Column:
+        """The local nodes in order of their names."""
+        nodes = np.flatnonzero(self.is_local)
+        names = self.names(nodes)
+        return nodes[sorted(range(len(names)), key=names.__getitem__)]
+
+    @cached_property
+    def rank(self) -> Column:
+        """Each local node's place in `by_name`."""
+        rank = np.full(self.n_nodes, -1, np.int32)
+        rank[self.by_name] = np.arange(len(self.by_name))
+        return rank
+
+    def names(self, nodes: Column) -> list[str]:
+        """Of local nodes."""
+        return list(map(self._codes["names"].decoded.__getitem__, self._name[nodes].tolist()))
+
+    def nodes(self, snapshot: Snapshot, names: Collection[str]) -> list[int]:
+        """The node that each name means. Only one that is not exact is asked of the database."""
+        found = {name: self._named(name) for name in names}
+        if inexact := [name for name, node in found.items() if node < 0]:
+            meant = directory.resolve_all(snapshot, [Reference(n, self.domain) for n in inexact])
+            found |= {n: self._codes["nodes"][e.id] for n, e in zip(inexact, meant, strict=True)}
+        return [found[name] for name in names]
+
+    def _named(self, name: str) -> int:
+        code = self._codes["names"].get(name, len(self._holder))
+        return int(self._holder[code]) if code < len(self._holder) else -1
+
+
+def _believed_rows(rows: Columns, known_at: Instant) -> Columns:
+    mask = believed(rows, known_at)
+    return {name: column[mask] for name, column in rows.items() if not name.startswith("tx_")}
+
+
+_SPAN = {"start": "i8", "end": "i8"}
+_FEED = Feed(
+    "graph",
+    {
+        "names": Layout("columns/names", {}, {"node": "nodes", "name": "names"}, ("node", "name")),
+        "states": Layout(
+            "columns/states", _SPAN, {"node": "nodes", "type": "types"}, ("node", "start")
+        ),
+        "connections": Layout(
+            "columns/connections",
+            {"id": "i8", **_SPAN, "time": "i8", "is_event": "?", "revised": "?"},
+            {"source": "nodes", "target": "nodes", "kind": "kinds"},
+            key=("id", "start"),
+            order=("time", "id"),
+        ),
+    },
+    Graph,
+)
+
+
+def graph_of(snapshot: Snapshot, domain: str) -> Graph:
+    """The graph of the domain that a caller named."""
+    held = snapshot.cache.peek(snapshot.pin.epoch, (_FEED.name, domain))
+    if held and held.domain.t_created <= snapshot.known_at:
+        return view_of(snapshot, held.domain, _FEED)
+    return view_of(snapshot, domains.require(snapshot, domain), _FEED)

@@ -1,0 +1,264 @@
+"""A domain's rows, brought up to any commit by pulling only what was written since."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from mcp_substrate.model import times
+from mcp_substrate.model.deadline import Deadline
+from mcp_substrate.model.records import Domain
+from mcp_substrate.model.times import Instant
+from mcp_substrate.store.cache import Sized
+from mcp_substrate.store.columns import files
+from mcp_substrate.store.columns.tables import Codes, Column, Columns, Layout, Table
+from mcp_substrate.store.snapshot import Snapshot
+from mcp_substrate.store.statements import statement
+
+V = TypeVar("V", bound=Sized)
+
+# A batch passes through Python lists, at several hundred bytes a row.
+BATCH_EDGES = 16_000
+HUB_PART_EDGES = 25_000
+_LISTED_ENTITIES = 20_000
+_CHECKPOINT_S = 5.0
+_POLL_S = 0.1
+_VIEWS = 2
+# Writing a row to disk is about a hundred times quicker than looking at it in Neo4j.
+_ROWS_SAVED_PER_EDGE_SCANNED = 25
+_FEWEST_EDGES_WORTH_SAVING = 2_000
+
+
+@dataclass(frozen=True)
+class Feed(Generic[V]):
+    """What a replica holds, and how it is seen as of a commit.
+
+    A table's statement may use `$ids` (a batch of the domain's entities), `$domain`, `$since`,
+    `$until`, `$parts` and `$part`.
+    """
+
+    name: str
+    tables: Mapping[str, Layout]
+    view: Callable[["Replica[V]", Instant], V]
+    """Called while no rows arrive. It must take from the replica all that it will need."""
+
+
+@dataclass
+class _Progress:
+    """All rows up to `since` are held and, for the entities up to `after`, up to `until`."""
+
+    since: Instant = times.FIRST
+    since_id: int = 0
+    until: Instant = times.FIRST
+    until_id: int = 0
+    after: int = 0
+    parts: int = 1
+    part: int = 0
+    """How many of the parts of the next entity's rows are held."""
+    changed_at: Instant = times.FIRST
+    """No row has been written from then until `since`."""
+
+
+def view_of(snapshot: Snapshot, domain: Domain, feed: Feed[V]) -> V:
+    """The feed's view of a domain at the snapshot's commit. A warm one takes no statement."""
+    cache, epoch = snapshot.cache, snapshot.pin.epoch
+
+    def create() -> Replica[V]:
+        return Replica(feed, domain, cache.path(epoch, f"{domain.id}.{feed.name}"), cache.trim)
+
+    return cache.entry(epoch, (feed.name, domain.name), create).view(snapshot)
+
+
+class Replica(Generic[V]):
+    """Safe to share between threads. A call that is stopped leaves its progress to the next."""
+
+    def __init__(
+        self, feed: Feed[V], domain: Domain, path: Path, on_growth: Callable[[], None]
+    ) -> None:
+        self.domain = domain
+        self.on_growth = on_growth
+        self._feed = feed
+        self._path = path
+        self._lock = threading.Lock()
+        self._tried_disk = False
+        self._reset()
+
+    def _reset(self) -> None:
+        self.tables = {name: Table(layout) for name, layout in self._feed.tables.items()}
+        self.codes = {
+            name: Codes() for layout in self._feed.tables.values() for name in layout.coded.values()
+        }
+        self._progress = _Progress()
+        self._views: dict[Instant, V] = {}
+        self._checked_at: Instant | None = None
+        self._unsaved_edges = 0
+
+    @property
+    def nbytes(self) -> int:
+        parts: list[Sized] = [*self.tables.values(), *self.codes.values(), *self._views.values()]
+        return sum(part.nbytes for part in parts)
+
+    def view(self, snapshot: Snapshot) -> V:
+        with self._turn(snapshot.deadline):
+            if not self._tried_disk:
+                self._tried_disk = True
+                self._load()
+            self._check_history(snapshot)
+            while self._progress.since < snapshot.known_at:
+                self._catch_up(snapshot)
+            known_at = min(snapshot.known_at, self._progress.changed_at)
+            if known_at not in self._views:
+                kept = dict(list(self._views.items())[1 - _VIEWS :])
+                self._views = kept | {known_at: self._feed.view(self, known_at)}
+                self.on_growth()
+            return self._views[known_at]
+
+    @contextmanager
+    def _turn(self, deadline: Deadline) -> Iterator[None]:
+        while not self._lock.acquire(timeout=_POLL_S):
+            deadline.check()
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+    def _check_history(self, snapshot: Snapshot) -> None:
+        """Start again if the database was put back to before what is held."""
+        held, published = self._progress.until, snapshot.pin.published
+        if held not in (times.FIRST, published) and self._checked_at != published:
+            if not snapshot.value("columns/has_commit", at=times.to_datetime(held)):
+                self._reset()
+            self._checked_at = published
+
+    def _catch_up(self, snapshot: Snapshot) -> None:
+        """Finish the pull that is under way, else make one up to the snapshot's commit."""
+        progress = self._progress
+        if progress.until == progress.since:
+            progress.until, progress.until_id = snapshot.known_at, snapshot.pin.last_id
+        is_first = progress.since == times.FIRST
+        # Well within the time limit, so that even a new process for each try gets there.
+        interval_s = min(_CHECKPOINT_S, (snapshot.deadline.seconds or float("inf")) / 4)
+        saved_at = time.monotonic()
+        for ids, n_edges, parts in self._batches(snapshot, is_first):
+            if not progress.part:
+                progress.parts = parts
+            while progress.after < ids[-1]:
+                self._pull(snapshot, ids)
+                if time.monotonic() - saved_at > interval_s:
+                    self._save()
+                    saved_at = time.monotonic()
+            self._unsaved_edges += n_edges
+        progress.since, progress.since_id, progress.after = progress.until, progress.until_id, 0
+
+        n_rows = sum(table.size for table in self.tables.values())
+        worth = max(_FEWEST_EDGES_WORTH_SAVING, n_rows // _ROWS_SAVED_PER_EDGE_SCANNED)
+        if is_first or self._unsaved_edges > worth:
+            self._views = {}
+            for table in self.tables.values():
+                table.sort()
+            self._save()
+            self._unsaved_edges = 0
+
+    def _batches(self, snapshot: Snapshot, everyone: bool) -> Iterator[tuple[list[int], int, int]]:
+        """The entities left to pull, with their number of edges and of parts to pull them in."""
+        progress = self._progress
+        most_new = progress.until_id - progress.since_id
+        while True:
+            listing = "columns/everyone" if everyone else "columns/touched"
+            listed = self._run(snapshot, listing, after=progress.after, limit=_LISTED_ENTITIES)
+            ids: list[int] = []
+            n_edges = 0
+            for entity_id, n_out, n_in in listed["entities"]:
+                parts = 1 + min(n_out, most_new) // HUB_PART_EDGES
+                if ids and (parts > 1 or n_edges + n_out + n_in > BATCH_EDGES):
+                    yield ids, n_edges, 1
+                    ids, n_edges = [], 0
+                # An entity's name and state cost about as much as a few edges.
+                n_edges += n_out + n_in + 3
+                ids.append(entity_id)
+                if parts > 1:
+                    yield ids, n_edges, parts
+                    ids, n_edges = [], 0
+            if ids:
+                yield ids, n_edges, 1
+            if len(listed["entities"]) < _LISTED_ENTITIES:
+                return
+
+    def _pull(self, snapshot: Snapshot, ids: list[int]) -> None:
+        """Take in one part of a batch: all of it or, if a statement fails, none."""
+        progress = self._progress
+        pulled = [
+            (
+                table,
+                self._encoded(table.layout, self._run(snapshot, table.layout.statement, ids=ids)),
+            )
+            for table in self.tables.values()
+            if not progress.part or "part" in statement(table.layout.statement).parameters
+        ]
+        for table, rows in pulled:
+            if len(rows["tx_from"]):
+                table.absorb(rows, progress.since)
+                progress.changed_at, self._views = progress.until, {}
+        progress.part += 1
+        if progress.part == progress.parts:
+            progress.after, progress.part = ids[-1], 0
+
+    def _run(self, snapshot: Snapshot, name: str, **own: object) -> dict[str, Any]:
+        progress = self._progress
+        offered = {
+            "domain": self.domain.name,
+            "domain_id": self.domain.id,
+            "since": times.to_datetime(progress.since),
+            "until": times.to_datetime(progress.until),
+            "last_id": progress.until_id,
+            "parts": progress.parts,
+            "part": progress.part,
+        }
+        used = {key: offered[key] for key in statement(name).parameters - own.keys()}
+        [row] = snapshot.run(name, **used, **own)
+        return row
+
+    def _encoded(self, layout: Layout, lists: Mapping[str, list[Any]]) -> Columns:
+        return {
+            name: self.codes[layout.coded[name]].encode(lists[name])
+            if name in layout.coded
+            else np.array(lists[name], dtype)
+            for name, dtype in layout.dtypes.items()
+        }
+
+    @property
+    def _format(self) -> str:
+        statements = [statement(layout.statement).text for layout in self._feed.tables.values()]
+        return repr((sys.byteorder, self._feed.tables, statements, self.domain.t_created))
+
+    def _arrays(self) -> list[Column]:
+        return [column for table in self.tables.values() for column in table.columns().values()]
+
+    def _save(self) -> None:
+        header = {
+            "format": self._format,
+            "progress": asdict(self._progress),
+            "sizes": {name: table.size for name, table in self.tables.items()},
+            "codes": {name: codes.decoded for name, codes in self.codes.items()},
+        }
+        files.save(self._path, header, self._arrays())
+
+    def _load(self) -> None:
+        def allocate(header: Any) -> list[Column]:
+            if header["format"] != self._format:
+                raise ValueError("another release wrote it")
+            layouts = self._feed.tables
+            self.tables = {name: Table(layouts[name], header["sizes"][name]) for name in layouts}
+            return self._arrays()
+
+        if header := files.load(self._path, allocate):
+            self.codes = {name: Codes(decoded) for name, decoded in header["codes"].items()}
+            self._progress = _Progress(**header["progress"])
+        else:
+            self._reset()
