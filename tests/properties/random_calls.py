@@ -136,10 +136,12 @@ class Caller:
         return self.session() | {"entities": entities}
 
     def evolve_knowledge(self):
-        thing, arguments = self.subject()
+        thing, named = self.subject()
         timings = [{}, self.bounds(thing), self.bounds(thing), self.during(thing)]
-        arguments |= self.pick(timings) | self.maybe(0.45, reason="corrected")
+        arguments = named | self.pick(timings) | self.maybe(0.35, reason="corrected")
         arguments |= self.maybe(0.5 if "reason" in arguments else 0.02, valid_at=self.day(thing))
+        if self.chance(0.25):
+            arguments = named | self.moved_boundary(thing)
         arguments |= self.maybe(0.02, valid_to=self.day(thing), t_valid=END)
         arguments |= self.maybe(0.75, description=self.pick(WORDS)) | self.details(thing.domain)
         return arguments | self.maybe(
@@ -149,6 +151,16 @@ class Caller:
             note=self.pick(WORDS),
             expected_version=len(thing.versions) + self.pick([0, 0, 0, 0, -1, 1]),
         )
+
+    def moved_boundary(self, thing):
+        days = self.pick(runs(thing.last_cells)).days
+        start, end = (
+            min(max(bound + self.pick([-9, -2, -1, 1, 2, 9]), 1), END - 1)
+            for bound in (days.start, days.stop)
+        )
+        both = {"valid_from": start, "valid_to": end}
+        moved = self.pick([both, {"valid_from": start}, {"valid_to": end}])
+        return {"reason": "corrected", "valid_at": max(self.pick(days), 1), **moved}
 
     def confirm_knowledge(self):
         thing, arguments = self.subject()

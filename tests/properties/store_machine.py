@@ -1,5 +1,6 @@
 """Makes the same calls to the product and to the naive model, and compares all that they say."""
 
+import os
 from itertools import count
 from math import inf
 from random import Random
@@ -19,7 +20,8 @@ from random_calls import DOMAINS, READS, WRITES, Caller
 from mcp_substrate.model.errors import SubstrateError
 
 FIRST_DAY = 15
-STEPS = 45
+STEPS = 50
+READS_PER_WRITE = float(os.environ.get("SUBSTRATE_TEST_READS_PER_WRITE", 1))
 
 _TIMES = {"valid_from", "valid_to", "at", "t_valid", "start", "end", "valid_at", "known_at"}
 _SEEDS = st.integers(0, 2**32)
@@ -60,6 +62,8 @@ class StoreMachine(RuleBasedStateMachine):
         names = ["Ash", "Birch", "Cedar"]
         entities = [{"name": name, "type": "Insight", "description": "amber"} for name in names]
         self.write("create_knowledge", session | {"entities": entities})
+        spell = {"name": "Ash", "description": "onyx", "valid_from": 10, "valid_to": 40}
+        self.write("evolve_knowledge", session | spell)
         links = [{"source": name, "type": "REQUIRING", "target": "Ash"} for name in names[1:]]
         self.write("create_connections", session | {"connections": links})
 
@@ -68,8 +72,11 @@ class StoreMachine(RuleBasedStateMachine):
         caller = self.caller(seed)
         self.write(*caller.call(WRITES))
         self.check_graph()
-
         caller.world = self.worlds[-1]
+        for _ in range(int(READS_PER_WRITE + caller.random.random())):
+            self.read_at_random(caller)
+
+    def read_at_random(self, caller):
         # A quarter of a day in, or a microsecond before the next.
         offsets = [0, 0, 0.25, 1 - 1 / 86_400e6]
         valid_at = caller.day(caller.thing()) + caller.pick(offsets)
@@ -113,28 +120,28 @@ class StoreMachine(RuleBasedStateMachine):
         self.tally[tool, "refused" if "refused" in reply else "done"] += 1
         if "refused" not in reply:
             learned = [change["at"] for change in reply.get("changes", ()) if "at" in change]
-            assert learned == sorted(learned)
+            assert learned == sorted(learned), "the log is out of order"
             pins = {clock: reply[clock] for clock in ("valid_at", "known_at")}
             self.pinned.append((notebook, tool, _sent(arguments) | pins, reply))
 
     def check_graph(self):
         before, graph, world = self.graph, dump(self.raw), self.worlds[-1]
         self.graph = graph
-        assert faults(graph) + rewrites(before, graph) == []
-        assert [commit["at"] for commit in graph.commits] == [
-            micros(w.day) for w in self.worlds[1:]
-        ]
+        _compare("the invariants", faults(graph) + rewrites(before, graph), [])
+        commits = [commit["at"] for commit in graph.commits]
+        _compare("the commits", commits, [micros(each.day) for each in self.worlds[1:]])
         if graph.commits == before.commits:
-            assert (graph.nodes, graph.edges) == (before.nodes, before.edges)
+            assert (graph.nodes, graph.edges) == (before.nodes, before.edges), "written in passing"
         for entity_id, thing in zip(sorted(graph.entities), world.things.values(), strict=True):
             stored = [(valid(r), r.end.data["version"]) for r in _open(graph.states[entity_id])]
-            assert stored == [(_instants(run.days), run.value) for run in runs(thing.cells)]
-        assert graph.connections.keys() == world.links.keys()
+            due = [(_instants(run.days), run.value) for run in runs(thing.cells)]
+            _compare(f"the state rows of {thing.name}", stored, due)
+        _compare("the connections", sorted(graph.connections), list(world.links))
         for number, link in world.links.items():
-            stored = [
-                (valid(r), r.data.get("confidence")) for r in _open(graph.connections[number])
-            ]
-            assert stored == [(_instants(r.days), r.value.confidence) for r in runs(link.cells)]
+            rows = _open(graph.connections[number])
+            stored = [(valid(row), row.data.get("confidence")) for row in rows]
+            due = [(_instants(run.days), run.value.confidence) for run in runs(link.cells)]
+            _compare(f"the rows of connection {number}", stored, due)
 
     def teardown(self):
         self.repeat_every_read()
@@ -200,9 +207,9 @@ def _facts(reply):
     return reply
 
 
-def _compare(tool, reply, expected):
-    gap = _gap(reply, expected)
-    assert gap is None, f"{tool}{gap}\n{reply.get('message', '')}"
+def _compare(what, actual, expected):
+    gap = _gap(actual, expected)
+    assert gap is None, f"{what}{gap}"
 
 
 def _gap(actual, expected):

@@ -1,6 +1,7 @@
 """Random histories, on the real store and on a model too simple to be wrong in the same way.
 
-The long form prints what it ran. SUBSTRATE_TEST_SEED picks other histories.
+The long form prints what it ran. SUBSTRATE_TEST_SEED picks other histories, and
+SUBSTRATE_TEST_READS_PER_WRITE (default 1) trades reads for time.
 
     SUBSTRATE_TEST_WRITES=10000 pytest -s --timeout 0 tests/properties/test_against_naive_model.py
 """
