@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from mcp_substrate.model.errors import TimedOut
 
@@ -13,6 +13,8 @@ class Deadline:
 
     def __init__(self, seconds: float | None) -> None:
         self.seconds = seconds
+        self.watched = False
+        """Set by a thread that will cancel it when it passes, which saves `flag` a timer."""
         self._lock = threading.Lock()
         self._cancelled = False
         self._sealed = False
@@ -89,14 +91,12 @@ class Deadline:
         def raise_flag() -> None:
             stop[0] = 1
 
-        timer = threading.Timer(self.remaining_s or 0, raise_flag)
-        timer.daemon = True
-        with self.on_cancel(raise_flag):
-            if self.seconds is not None:
+        with self.on_cancel(raise_flag), ExitStack() as cleanup:
+            if self.seconds is not None and not self.watched:
+                timer = threading.Timer(self.remaining_s or 0, raise_flag)
+                timer.daemon = True
                 timer.start()
-            try:
-                yield stop
-            finally:
-                timer.cancel()
+                cleanup.callback(timer.cancel)
+            yield stop
         if stop[0]:
             raise self.error()

@@ -26,6 +26,8 @@ def room(max_chars: int, shell: object, rest: object = None) -> int:
 def fill(stream: Stream[Any], position: Any, max_chars: int | None, rest: object = None) -> Page:
     """As many items as fit. A page always has one, clipped if need be, so that paging ends."""
     reply, left = stream.shell, None
+    if max_chars is None and stream.pour:
+        return Page(reply, stream.pour(position))
     if max_chars is not None:
         reply = fit(reply, max_chars * 3 // 4)
         left = room(max_chars, reply, rest)

@@ -61,6 +61,9 @@ class Stream(Generic[R]):
     """For a write: the items are already a selection, so the reply counts as cut."""
     max_chars: int | None = None
     """The size of a read's page for a caller who sets none."""
+    pour: Callable[[Any], Item | None] | None = None
+    """A quicker way to a page of any size: fills the shell from a position on, up to `limit`, and
+    gives the first item left out."""
 
 
 def listing(reply: R, *paths: str, rest: ToolCall | None = None) -> Stream[R]:

@@ -156,6 +156,7 @@ def _within(deadline: Deadline, work: Callable[[], dict[str, Any]]) -> dict[str,
         except BaseException as error:
             outcome.set_exception(error)
 
+    deadline.watched = True
     threading.Thread(target=attend, daemon=True).start()
     try:
         while not deadline.passed:

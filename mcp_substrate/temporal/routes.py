@@ -97,7 +97,7 @@ def check(selection: Selection, route: Sequence[str], rules: Rules) -> Stream[Ti
 def _prepared(selection: Selection) -> tuple[Edges, PathGraph]:
     def build() -> tuple[Edges, PathGraph]:
         spells = selection.spells()
-        end = None if spells.column("is_event").all() else edges.ends(spells)
+        end = None if selection.has_only_events else edges.ends(spells)
         n_nodes = selection.graph.n_nodes
         return spells, PathGraph(n_nodes, spells.source, spells.target, spells.time, end)
 

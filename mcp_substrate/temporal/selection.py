@@ -1,6 +1,7 @@
 """The connections that a call is about, prepared once for each state of the store."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from mcp_substrate.model import names
 from mcp_substrate.model.intervals import Interval
 from mcp_substrate.registry import Item, Reply, Stream
+from mcp_substrate.registry.replies import list_at
 from mcp_substrate.store.columns.graph import graph_of
 from mcp_substrate.store.columns.tables import Column
 from mcp_substrate.store.snapshot import Snapshot
@@ -50,14 +52,18 @@ class Selection:
         """Something built from this selection whatever its window, kept for the next call."""
         return self.graph.derived((name, self._types, self._labels), build)
 
+    @property
+    def has_only_events(self) -> bool:
+        rows = self.graph.rows
+        return self.graph.derived("only events", lambda: edges.are_plain_events(rows, self._shown))
+
     def events(self) -> Edges:
         """At any time."""
         return self.prepared("events", lambda: self._edges(edges.events))
 
     def spells(self) -> Edges:
         """At any time."""
-        rows = self.graph.rows
-        if self.graph.derived("only events", lambda: edges.are_plain_events(rows, self._shown)):
+        if self.has_only_events:
             return self.events()
         return self.prepared("spells", lambda: self._edges(edges.spells))
 
@@ -138,16 +144,27 @@ class Selection:
         if self._notices:
             shell["notice"] = " ".join(self._notices[:5])
 
-        def items(position: int | None) -> Iterator[Item]:
-            # One past the limit shows where the next page starts.
-            begin, size = position or 0, min(limit + 1, _LARGEST_CHUNK) if limit else _FIRST_CHUNK
-            while begin < length:
+        def stretches(begin: int, stop: int, size: int) -> Iterator[Iterable[Any]]:
+            while begin < stop:
                 self.deadline.check()
-                end = min(begin + size, length)
-                for place, value in enumerate(build(begin, end), begin):
-                    yield Item(path, value, place)
-                begin, size = end, min(4 * size, _LARGEST_CHUNK)
+                yield build(begin, min(begin + size, stop))
+                begin, size = begin + size, min(4 * size, _LARGEST_CHUNK)
 
-        return Stream(
-            shell, items, lambda: {"total": length if total is None else total}, limit=limit
-        )
+        def stop_after(begin: int) -> int:
+            # One past the limit shows where the next page starts.
+            return min(length, begin + limit + 1) if limit else length
+
+        def items(position: int | None) -> Iterator[Item]:
+            begin = position or 0
+            values = chain.from_iterable(stretches(begin, stop_after(begin), _FIRST_CHUNK))
+            return (Item(path, value, place) for place, value in enumerate(values, begin))
+
+        def pour(position: int | None) -> Item | None:
+            begin, page = position or 0, []
+            for values in stretches(begin, stop_after(begin), _LARGEST_CHUNK):
+                page = list_at(shell, path)
+                page += values
+            return Item(path, page.pop(), begin + limit) if limit and len(page) > limit else None
+
+        totals = {"total": length if total is None else total}
+        return Stream(shell, items, totals.copy, limit=limit, pour=pour)
