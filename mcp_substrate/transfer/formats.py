@@ -29,8 +29,12 @@ def open_table(source: Source, options: Options) -> Table:
             raise InvalidArgument(f"{source.path.name!r} is {advice}.")
     encoding = source.encoding(options.encoding)
     if options.format == "jsonl" or (options.format is None and _is_json(source, encoding)):
-        return typed.read_jsonl(source, encoding)
-    return delimited.read(source, encoding, options)
+        table = typed.read_jsonl(source, encoding)
+    else:
+        table = delimited.read(source, encoding, options)
+    if not options.encoding and not encoding.startswith("utf"):
+        table.notes.append(f"The text is not UTF-8. If it is not {encoding}, give --encoding.")
+    return table
 
 
 def _is_json(source: Source, encoding: str) -> bool:

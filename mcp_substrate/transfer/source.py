@@ -35,10 +35,12 @@ UNDECODED = re.compile("[\ud800-\udfff]")
 """What stands in the text for bytes that are not of its encoding."""
 
 _DECODED = re.compile("[\x80-\ud7ff\ue000-\U0010ffff]")
-# In Western text accented letters come singly or in pairs, and signs stay outside words.
+# In Windows-1252 text accented letters come singly or in pairs, and signs stay outside words.
 _NOT_WESTERN = re.compile(
     r"[À-ÿ]{3}|[\x80-\U0010ffff]{4}|[a-zà-ÿ][À-ÖØ-ÞŠŒŽŸ]|[¤¦¨¬¯¸¶ƒˆ˜†‡‰\ufffd]"
-    r"|[¢£¥§±²³¹¼½¾÷][A-Za-zÀ-ÿ]|[A-Za-zÀ-ÿ][¡¿¹][A-Za-zÀ-ÿ]|[A-Za-z][‚„‹][a-z]|[a-z][ŠšŽž][ìø]"
+    r"|[¢£¥§±²³¹¼½¾÷][A-Za-zÀ-ÿ]|[A-Za-zÀ-ÿ][¡¿¹][A-Za-zÀ-ÿ]|[A-Za-z][‚„‹][a-z]"
+    # What Central European and Turkish letters look like in it.
+    r"|ø[áéíì]|[ìù][a-z]|[ýþðÝÞÐ]|œ[æcln]|[a-z]ñ(?![aeiouáéíóú])"
 )
 _COMMON_ENCODINGS = "cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp932 gb18030 big5 cp949 mac_roman"
 

@@ -2,21 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from mcp_substrate.model import names
 from mcp_substrate.model.errors import InvalidArgument
 
-# Names of one rank are equally good, so two of them in one table are ambiguous.
+_RELATION = "relation relationship predicate rel reltype relationtype relationshiptype edgetype"
+# Names of one rank are equally good, so two of them in one table are ambiguous. The ranks of
+# source and target correspond.
 _USUAL = {
-    "source": "source | src sourceid sourcenode sourcename srcid fromid fromnode fromnodeid "
-    "subject head sender caller origin node1 startid startnode | from | u",
-    "target": "target | dst dest destination targetid targetnode targetname dstid toid tonode "
-    "tonodeid object tail recipient receiver callee node2 endid endnode | to | v",
-    "type": "type | relation relationship predicate rel reltype relationtype relationshiptype "
-    "edgetype",
-    "label": "label",
+    "source": "source | src sourceid sourcenode sourcename srcid fromid fromnode fromnodeid node1 "
+    "startid startnode | subject head | sender caller origin | from | u",
+    "target": "target | dst targetid targetnode targetname dstid toid tonode tonodeid node2 endid "
+    "endnode | object tail | recipient receiver callee dest destination | to | v",
+    "type": f"type | {_RELATION}",
+    "label": f"label | {_RELATION}",
     "start": "validfrom | start starttime startdate startyear startedat begin since vts | from",
     "end": "validto | end endtime enddate endyear endedat until validuntil vte | to",
     "at": "at | time timestamp date datetime ts t when unixtime unixts unixseconds epoch "
@@ -34,6 +35,7 @@ _GIVEN = {role: role for role in _USUAL} | {
 }
 _UNIT = re.compile(r"(.+?)[ _(\[]+(s|ms|us|ns|utc)[)\]]?", re.I)
 _DROPPED = "-"
+_ENDS = ("source", "target")
 
 TIME_ROLES = ("at", "start", "end")
 
@@ -60,11 +62,15 @@ def _key(title: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", title).casefold())
 
 
-def _rank(title: str, role: str) -> int | None:
-    keys = {_key(title)}
-    if role in TIME_ROLES and (stated := _UNIT.fullmatch(title)):
-        keys.add(_key(stated[1]))
-    return next((n for n, rank in enumerate(_RANKS[role]) if keys.intersection(rank)), None)
+def _ranks(titles: Mapping[int, str], role: str) -> dict[int, int]:
+    """By position, the rank of each title that is a usual name for the role."""
+    ranks = {}
+    for position, title in titles.items():
+        stated = _UNIT.fullmatch(title) if role in TIME_ROLES else None
+        keys = {_key(title), _key(stated[1] if stated else title)}
+        if found := [n for n, rank in enumerate(_RANKS[role]) if keys.intersection(rank)]:
+            ranks[position] = found[0]
+    return ranks
 
 
 def _entries(given: str | None) -> list[str]:
@@ -95,9 +101,10 @@ def is_header(cells: Sequence[str], given: str | None) -> bool:
         return all(_key(title) in keys for _, title in named)
     if keys == [_key(entry) for entry in listed(given)]:
         return True
-    # Single letters are as likely to be the nodes of a small graph.
-    words = [cell for cell in cells if len(cell) > 1 or not any(map(str.isdigit, "".join(keys)))]
-    return all(any(_rank(c, role) is not None for c in words) for role in ("source", "target"))
+    # Nodes may be called "head" and "tail" too, but then their row has a time or a weight.
+    if any(key[:1].isdigit() for key in keys) and (given or len(cells) <= 3):
+        return False
+    return all(_ranks(dict(enumerate(cells)), role) for role in _ENDS)
 
 
 def assign(header: Sequence[str] | None, width: int, given: str | None) -> Columns:
@@ -129,7 +136,7 @@ def assign(header: Sequence[str] | None, width: int, given: str | None) -> Colum
     _recognise(free, roles)
     properties |= free
 
-    for role in ("source", "target"):
+    for role in _ENDS:
         if role not in roles:
             raise InvalidArgument(
                 f"No column is known to be the {role} (they are {names.listed(titles[:20])}). "
@@ -156,15 +163,17 @@ def _position(titles: Sequence[str], title: str) -> int:
 def _recognise(free: dict[int, str], roles: dict[str, int]) -> None:
     """Move the columns that have usual names from `free` to `roles`."""
     timed = any(role in roles for role in TIME_ROLES)
+    # Ends are named in pairs: beside `from` and `to`, a `subject` is that of an e-mail.
+    pairs = set(_ranks(free, "source").values()) & set(_ranks(free, "target").values())
     for role in _RANKS:
-        if role in roles or (timed and role == "at"):
+        if role in roles or (timed and role in TIME_ROLES and "at" in (role, *roles)):
             continue
-        ranks = {n: rank for n, title in free.items() if (rank := _rank(title, role)) is not None}
-        # Beside an interval, a timestamp is more likely to say when the row was recorded.
-        if role == "at" and "start" in roles:
+        ranks = _ranks(free, role)
+        if role in _ENDS:
+            ranks = {n: 0 for n, rank in ranks.items() if not pairs or rank == min(pairs)}
+        elif role == "at" and "start" in roles:
+            # Beside an interval, a timestamp is more likely to say when the row was recorded.
             ranks = {n: rank for n, rank in ranks.items() if rank == 0}
-        if role in ("start", "end") and timed and "at" in roles:
-            continue
         best = [n for n, rank in ranks.items() if rank == min(ranks.values())]
         by_key = {_key(free[n]): n for n in best}
         if by_key.keys() == {"date", "time"}:

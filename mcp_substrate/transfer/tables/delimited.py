@@ -8,7 +8,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import islice
+from itertools import islice, starmap
 from typing import NamedTuple
 
 from mcp_substrate.model.errors import InvalidArgument
@@ -37,7 +37,7 @@ class _Row(NamedTuple):
 def read(source: Source, encoding: str, options: Options) -> Table:
     sample = list(islice((x for x in source.lines(encoding) if x[1].strip()), _SAMPLE_LINES))
     delimiter = _delimiter(sample, options)
-    rows = [row for row in _rows(sample, delimiter) if row.cells is None or _filled(row.cells)]
+    rows = _sampled(sample, delimiter)
     width = _usual_width(rows)[0]
     above = _header(rows, width, delimiter, options)
     if above:
@@ -60,11 +60,12 @@ def read(source: Source, encoding: str, options: Options) -> Table:
             elif cells == header or _is_filler(text, cells, width, delimiter):
                 continue
             elif len(cells) == width:
-                yield line, len(text), cells
+                # The garbage collector stops tracking a tuple of strings, but never a list.
+                yield line, len(text), tuple(cells)
             elif len(cells) > width and not _filled(cells[width:]):
                 yield line, len(text), cells[:width]
             else:
-                yield line, 0, f"It has {len(cells)} cells, and the table has {width} columns."
+                yield line, 0, f"It does not have the table's {width} cells, but {len(cells)}."
 
     skipped = sum(number < (above.line if above else first) for number, _ in sample)
     return Table(
@@ -84,10 +85,10 @@ def _filled(cells: Iterable[str]) -> bool:
 
 
 def _is_filler(text: str, cells: Sequence[str], width: int, delimiter: str) -> bool:
-    """Whether it is blank or a comment. A delimited row may start with a hashtag."""
+    """Whether it is blank, a code fence or a comment. A delimited row may start with a hashtag."""
     if text[:1].isalnum():
         return False
-    if not _filled(cells):
+    if not _filled(cells) or text.startswith("```"):
         return True
     marked = text.lstrip()[:1] in ("#", "%")
     return marked and (delimiter == _SPACES or len(cells) != width or text[1:2] == " ")
@@ -115,7 +116,7 @@ def _delimiter(sample: Sequence[tuple[int, str]], options: Options) -> str:
     wanted = len(columns.listed(options.columns))
 
     def merit(delimiter: str) -> tuple[bool, bool, bool, float]:
-        rows = list(_rows(sample, delimiter))
+        rows = _sampled(sample, delimiter)
         width, share = _usual_width(rows)
         named = options.header is not False and any(
             _names_columns(row, delimiter, width, options) for row in rows[:50]
@@ -127,7 +128,7 @@ def _delimiter(sample: Sequence[tuple[int, str]], options: Options) -> str:
     best = max(allowed, key=merit)
     if best == "\t" and _SPACES in allowed and _mixes_tabs_and_spaces(sample):
         best = _SPACES
-    if not _usual_width(list(_rows(sample, best)))[0]:
+    if not _usual_width(_sampled(sample, best))[0]:
         raise InvalidArgument(
             "No line has two or more columns, so this is not a table of connections. Separate "
             "source and target by a comma, semicolon, tab, bar or spaces."
@@ -186,7 +187,14 @@ def _words_above_numbers(rows: Sequence[_Row]) -> bool:
     return bool(others and numeric) and all(first[n][:1].isalpha() for n in numeric)
 
 
-def _rows(lines: Iterable[tuple[int, str]], delimiter: str) -> Iterator[_Row]:
+def _sampled(lines: Iterable[tuple[int, str]], delimiter: str) -> list[_Row]:
+    rows = starmap(_Row, _rows(lines, delimiter))
+    return [row for row in rows if row.cells is None or _filled(row.cells)]
+
+
+def _rows(
+    lines: Iterable[tuple[int, str]], delimiter: str
+) -> Iterator[tuple[int, str, list[str] | None]]:
     """Split lines into cells. A quoted cell may run on, if a later line closes it properly."""
     lines = iter(lines)
     ahead: deque[tuple[int, str]] = deque()
@@ -205,7 +213,7 @@ def _rows(lines: Iterable[tuple[int, str]], delimiter: str) -> Iterator[_Row]:
                     break
             if cells is None and delimiter == "\t":
                 cells = text.split(delimiter)
-        yield _Row(line, text, cells)
+        yield line, text, cells
 
 
 @cache

@@ -15,14 +15,14 @@ from functools import partial
 from typing import Any, TypeVar
 
 from mcp_substrate.knowledge.fields import canonical
-from mcp_substrate.model import names, ontology, times
+from mcp_substrate.model import ontology, times
 from mcp_substrate.model.errors import InvalidArgument
 from mcp_substrate.model.times import NO_END, NO_START
 from mcp_substrate.transfer.edges import Batch, Edge
 from mcp_substrate.transfer.options import BadRow, DecimalMark, Options, Understood
-from mcp_substrate.transfer.source import UNDECODED
 from mcp_substrate.transfer.tables import columns, numbers
 from mcp_substrate.transfer.tables.columns import TIME_ROLES
+from mcp_substrate.transfer.tables.name_cells import NameColumn, Nested, words
 from mcp_substrate.transfer.tables.table import Chunk, Table
 from mcp_substrate.transfer.tables.time_cells import TimeSurvey
 
@@ -47,13 +47,16 @@ class EdgeTable:
         self.rows = 0
         """How many there are, good or bad."""
         timing = TimeSurvey()
+        self._names = {"source": NameColumn(), "target": NameColumn()}
         untyped = () if table.typed else self._columns.properties
         self._surveys = {n: numbers.NumberSurvey(self._columns.properties[n]) for n in untyped}
         for chunk in table.chunks():
             self.rows += len(chunk.lines) + len(chunk.bad)
             if chunk.lines:
-                for role in self._roles.keys() & TIME_ROLES:
+                for role in filter(self._roles.__contains__, TIME_ROLES):
                     timing.add(chunk.lines, self._texts(chunk, role))
+                for role, column in self._names.items():
+                    column.add(self._texts(chunk, role))
                 for position, survey in self._surveys.items():
                     survey.add(chunk.columns[position])
         if presumed and not timing.shows_times:
@@ -82,6 +85,9 @@ class EdgeTable:
                 notes.append(f"The numbers of {name!r} have a decimal comma.")
             if mark and (word := self._surveys[position].word):
                 notes.append(f"Cells of {name!r} that are not numbers stay text: {word[:40]!r}.")
+        for role, column in self._names.items():
+            if column.drops_point:
+                notes.append(f"Every {role} is like 12.0, and is read as 12.")
         return Understood(
             format=table.format,
             compression=compression,
@@ -99,8 +105,6 @@ class EdgeTable:
             yield self._convert(chunk) if chunk.lines else Batch([], chunk.bad)
 
     def _texts(self, chunk: Chunk, role: str) -> Sequence[str]:
-        if role not in self._roles:
-            return [""] * len(chunk.lines)
         cells = chunk.columns[self._roles[role]]
         if self._table.typed:
             cells = list(map(_text, cells))
@@ -116,6 +120,8 @@ class EdgeTable:
 
         def column(role: str, convert: Callable[[str], T]) -> list[T | None]:
             """Each distinct cell is converted once. A cell that fails marks its rows."""
+            if role not in self._roles:
+                return [None] * len(chunk.lines)
             cells = self._texts(chunk, role)
             known: dict[str, T] = {}
             failed: dict[str, str] = {}
@@ -133,10 +139,10 @@ class EdgeTable:
         read = self._times.read
         rows = zip(
             chunk.lines,
-            column("source", _name),
-            column("target", _name),
+            column("source", self._names["source"].read),
+            column("target", self._names["target"].read),
             column("type", _relation),
-            column("label", lambda cell: _name(cell) if cell.strip() else None),
+            column("label", lambda cell: words(cell) if cell.strip() else None),
             column("at", read),
             column("start", read),
             column("end", partial(read, is_end=True)),
@@ -197,10 +203,6 @@ def _needs_columns(table: Table) -> InvalidArgument:
     )
 
 
-class _Nested(str):
-    """The text of a list or an object, where one value should be."""
-
-
 def _text(cell: object) -> str:
     """A typed cell as it would stand in a text file."""
     if isinstance(cell, str):
@@ -211,25 +213,17 @@ def _text(cell: object) -> str:
     if isinstance(cell, bytes):
         return cell.decode(errors="surrogateescape")
     if isinstance(cell, list | dict):
-        return _Nested(cell)
+        return Nested(cell)
     return "" if cell is None else str(cell)
-
-
-def _name(cell: str) -> str:
-    if isinstance(cell, _Nested):
-        raise InvalidArgument("It is a list or an object, not a name.")
-    if not cell.isascii() and UNDECODED.search(cell):
-        raise InvalidArgument("It is not valid Unicode.")
-    return names.clean(cell.rstrip("\0"))
 
 
 def _relation(cell: str) -> str | None:
     """The connection type that the cell spells, else its own words."""
     if not cell.strip():
         return None
-    words = _name(cell)
-    spelled = re.sub("[ -]", "_", words.upper())
-    return spelled if spelled in ontology.CONNECTIONS else words
+    wording = words(cell)
+    spelled = re.sub("[ -]", "_", wording.upper())
+    return spelled if spelled in ontology.CONNECTIONS else wording
 
 
 def _dates(at: int | None, start: int | None, end: int | None) -> tuple[int, int, int | None]:

@@ -18,6 +18,7 @@ _UNIT_NAMES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns":
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first"}
 
 _NUMBER = re.compile(r"[-+]?\d{1,25}(?:[.,]\d{1,25})?(?:[eE][-+]?\d\d?)?", re.ASCII)
+_GROUPED = re.compile(r"\d{1,3}([,.\s])\d{3}(?:\1\d{3}){1,5}")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})(?!\d)")
 _COMPACT = re.compile(
     r"((?:1[89]|2[01])\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01]))(\d{4}|\d{6})?", re.ASCII
@@ -33,9 +34,13 @@ def _number(text: str) -> int | Decimal | None:
     if text.isascii() and text.isdigit() and len(text) <= 25:
         return int(text)
     if not _NUMBER.fullmatch(text):
-        return None
+        return int(re.sub(r"\D", "", text)) if _GROUPED.fullmatch(text) else None
     number = Decimal(text.replace(",", "."))
     return int(number) if number == number.to_integral_value() else number
+
+
+def _size(number: int | Decimal) -> str:
+    return "small" if -(10**8) < number < 10**8 else "large"
 
 
 def _epoch_unit(number: int | Decimal) -> str:
@@ -156,11 +161,11 @@ class TimeSurvey:
         if isinstance(number, int):
             if 1000 <= number < 3000 or number == 9999:
                 return "year"
-            if number > 10**7 and _COMPACT.fullmatch(str(number)):
-                return "compact"
+            if 18_000_000 < number < 22_000_000 or number > 10**11:
+                return "compact" if _COMPACT.fullmatch(str(number)) else _size(number)
         if 10_000 <= number < 80_000:
             return "serial"
-        return "large" if abs(int(number)) >= 10**8 else "small"
+        return _size(number)
 
     @property
     def shows_times(self) -> bool:

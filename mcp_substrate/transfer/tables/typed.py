@@ -19,7 +19,7 @@ def read_jsonl(source: Source, encoding: str) -> Table:
 
     def values() -> Iterator[tuple[int, int, dict[str, Any] | list[Any] | str]]:
         for line, text in source.lines(encoding):
-            if (text := text.strip()) and not text.startswith(("#", "//")):
+            if (text := text.strip()) and not text.startswith(("#", "//", "```")):
                 yield line, len(text), _parse(text, encoding)
 
     keys: dict[str, Any] = {}

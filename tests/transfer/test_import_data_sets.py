@@ -1,0 +1,103 @@
+"""Public data sets, imported as they come, give the answers that other implementations give."""
+
+import csv
+import gzip
+from collections import defaultdict
+from datetime import datetime
+
+import pytest
+
+from mcp_substrate import Substrate
+
+THIRD_EDGES = ("ab", "ba", "ac", "ca", "bc", "cb")
+# By second edge, then third: the count in recorded order, and how many fewer with strict times.
+COLLEGE_MOTIFS = {
+    "cb": [(126693, 125), (75319, 64), (2663, 0), (2050, 0), (132203, 27), (184137, 93)],
+    "bc": [(92053, 94), (64324, 88), (2309, 0), (1657, 4), (109701, 94), (125024, 37)],
+    "ca": [(81514, 34), (84982, 53), (134875, 51), (157498, 82), (1936, 0), (2503, 0)],
+    "ac": [(160934, 273), (79499, 25), (276986, 581), (136796, 0), (2595, 0), (2440, 5)],
+    "ba": [(170110, 3), (149986, 46), (111083, 18), (132038, 57), (113092, 0), (133767, 13)],
+    "ab": [(278779, 77), (156065, 22), (244621, 748), (129349, 74), (131496, 37), (188240, 109)],
+}
+
+
+@pytest.fixture
+def substrate(open_store):
+    return Substrate(open_store(max_chars=None, timeout_s=300).runner)
+
+
+def rows_of(path, **dialect):
+    with gzip.open(path, "rt", encoding="utf-8") as file:
+        return list(csv.reader(file, **dialect))
+
+
+def test_college_messages_give_the_known_arrivals_and_motifs(substrate, shared_data):
+    report = substrate.import_file(shared_data("CollegeMsg.txt.gz"), "d")
+
+    assert (report["connections_created"], report["entities_created"]) == (59_835, 1_899)
+    for strict, ties in enumerate(("recorded", "strict")):
+        reach = substrate.temporal_reachability("d", "9", strict=bool(strict), limit=2_000)
+        arrivals = [datetime.fromisoformat(row["time"]).timestamp() for row in reach["rows"]]
+        assert (reach["total"], sum(arrivals)) == (1_775, 1_926_557_290_145)
+        assert substrate.temporal_motifs("d", "1h", ties=ties)["counts"] == {
+            f"ab,{second},{third}": count - fewer * strict
+            for second, row in COLLEGE_MOTIFS.items()
+            for third, (count, fewer) in zip(THIRD_EDGES, row, strict=True)
+        }
+
+
+def test_unsorted_email_keeps_its_repeats_and_the_order_of_its_ties(substrate, shared_data):
+    report = substrate.import_file(shared_data("email-Eu-core-temporal.txt.gz"), "d")
+
+    found = [substrate.temporal_motifs("d", "1h", ties=ties) for ties in ("recorded", "strict")]
+
+    assert (report["connections_created"], report["entities_created"]) == (332_334, 986)
+    assert [(reply["total"], reply["counts"]["ab,ac,bc"]) for reply in found] == [
+        (4_384_014, 13_504),
+        (3_357_584, 5_779),
+    ]
+
+
+def test_bitcoin_ratings_aggregate_as_numbers(substrate, shared_data):
+    path = shared_data("soc-sign-bitcoinotc.csv.gz")
+    ratings = defaultdict(list)
+    for _, target, rating, _ in rows_of(path):
+        ratings[target].append(int(rating))
+    metrics = ["count", "sum(rating)", "min(rating)"]
+
+    substrate.import_file(path, "d", columns="source,target,rating,at")
+
+    rows = substrate.temporal_aggregate("d", group_by=["target"], metrics=metrics)["rows"]
+    assert {row["target"]: [row[metric] for metric in metrics] for row in rows} == {
+        target: [len(some), sum(some), min(some)] for target, some in ratings.items()
+    }
+
+
+def test_yago_imports_with_its_bad_dates_reported(substrate, shared_data, raw):
+    path = shared_data("yago11k.tsv.gz")
+    facts = dict(enumerate(rows_of(path, delimiter="\t", quoting=csv.QUOTE_NONE)[1:], 2))
+
+    def earliest(text):
+        return [max(int(part.replace("#", "0")), 1) for part in text.split("-")]
+
+    def is_bad(start, end):
+        if "-" in (start[0], end[0]) or earliest(start)[1] > 12:
+            return True
+        return end[0] != "#" and earliest(end) < earliest(start)
+
+    bad = [line for line, fact in facts.items() if is_bad(*fact[3:])]
+    good = [fact for line, fact in facts.items() if line not in bad]
+
+    report = substrate.import_file(path, "d")
+
+    assert [row["line"] for row in report["errors"]] == bad
+    assert len(bad) > 70
+    stored = raw("""
+        MATCH (a:Entity)-[r]->(b:Entity)
+        RETURN a.name AS a, r.label AS label, b.name AS b, r.valid_from.year AS year,
+          r.at IS NOT NULL AS is_event
+    """)
+    assert {tuple(row.values()) for row in stored} == {
+        (a, label, b, earliest(start)[0], end[0] != "#" and earliest(start) == earliest(end))
+        for a, label, b, start, end in good
+    }
