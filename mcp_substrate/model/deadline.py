@@ -7,12 +7,18 @@ from contextlib import ExitStack, contextmanager
 
 from mcp_substrate.model.errors import TimedOut
 
+_NARROW_IT = (
+    "Narrow it (one domain, a shorter window, fewer hops, a lower limit or a smaller batch)"
+)
+
 
 class Deadline:
     """Passes after `seconds` (never, if None), or as soon as it is cancelled."""
 
     def __init__(self, seconds: float | None) -> None:
         self.seconds = seconds
+        self.advice = _NARROW_IT
+        """What to tell the caller if it passes now."""
         self.watched = False
         """Set by a thread that will cancel it when it passes, which saves `flag` a timer."""
         self._lock = threading.Lock()
@@ -44,9 +50,8 @@ class Deadline:
         if self.seconds is None or (self._cancelled and self.remaining_s != 0):
             return TimedOut("The call was cancelled.")
         return TimedOut(
-            f"The call was stopped at its time limit of {self.seconds:g} s. Narrow it (one "
-            "domain, a shorter window, fewer hops, a lower limit or a smaller batch), or raise "
-            "--read-timeout."
+            f"The call was stopped at its time limit of {self.seconds:g} s. {self.advice}, or "
+            "raise --read-timeout."
         )
 
     def check(self) -> None:

@@ -22,7 +22,9 @@ def cases(address, wipe, raw, tmp_path_factory):
     deltas, and by columns that were pulled once, at the end."""
     wipe()
     homes = [tmp_path_factory.mktemp("columns") for _ in range(2)]
-    follower, latecomer = (Runner(Settings(address=address, home=home)) for home in homes)
+    follower, latecomer = (
+        Runner(Settings(address=address, home=home, embedding_model="none")) for home in homes
+    )
     found = []
     for seed in range(3):
         notebook = Notebook(follower).begin(f"world {seed}")

@@ -186,6 +186,25 @@ def test_columns_that_are_ahead_of_a_database_put_back_from_a_backup_are_dropped
     assert count(mail) == 72
 
 
+def test_columns_that_turn_out_to_lack_a_row_are_pulled_again(mail, raw):
+    raw("MATCH (:Entity {name: 'n1'})-[r:INFORMING]->() SET r.id = -r.id")
+    count(mail)
+    [restored, _] = raw("MATCH (:Entity {name: 'n1'})-[r]->(:Entity) SET r.id = -r.id RETURN r.id")
+    mail.call("revise_connections", revisions=[{"action": "retract", "id": restored["r.id"]}])
+
+    assert count(mail) == 71
+
+
+def test_a_call_that_runs_out_of_time_while_loading_says_to_repeat_it(mail, open_store):
+    hurried = reopened(open_store, timeout_s=1)
+    count(mail)
+    [entry] = mail.runner.store.database.cache._entries.values()
+    hurried.runner.store = mail.runner.store
+
+    with entry._lock:
+        assert "Repeat the call" in str(hurried.refused("temporal_aggregate"))
+
+
 def test_the_domain_unused_longest_leaves_memory_first(mail, wire):
     cache = mail.runner.store.database.cache
     others = [mail.begin(name) for name in ("second", "third")]

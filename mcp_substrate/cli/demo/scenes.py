@@ -1,5 +1,6 @@
 """The demo's story. A scene narrates with `say`; whatever it `show`s comes from a reply."""
 
+from itertools import pairwise
 from typing import Any
 
 from mcp_substrate.cli.demo.stage import Stage
@@ -26,6 +27,8 @@ CONNECTIONS = [
     (DIAGNOSIS, "INFORMING", PLAN),
     (LOAN, "EXTENDING", PLAN),
 ]
+ROUTE = [FLOUR, "Market stall", "Corner cafe"]
+DELIVERY_DAYS = ["6 June 2025", "4 June 2025"]
 
 
 def first_session(stage: Stage) -> None:
@@ -107,7 +110,32 @@ def ranking(stage: Stage) -> None:
     stage.show(f"gds_pagerank (engine: {ranked['engine']})", *rows)
 
 
-SCENES = [first_session, second_session, collision, evolution, two_clocks, correction, ranking]
+def time_order(stage: Stage) -> None:
+    stage.scene("A path in the graph is not always a path in time")
+    stage.say("Could the weak flour have reached the cafe?")
+    places = [{"name": name, "type": "Organization"} for name in ROUTE[1:]]
+    stage.write("create_knowledge", entities=places)
+    deliveries = [
+        {"source": source, "type": "ENABLING", "target": target, "label": "delivers to", "at": day}
+        for (source, target), day in zip(pairwise(ROUTE), DELIVERY_DAYS, strict=True)
+    ]
+    made = stage.write("create_connections", connections=deliveries)["result"]
+    stage.show("create_connections", *(f"{_link(link)} on {link['at'][:10]}" for link in made))
+    checked = stage.call("temporal_paths", domain=DOMAIN, check=ROUTE)
+    verdict = f"time_respecting: {checked['time_respecting']}"
+    stage.show("temporal_paths", verdict, checked["breaks_at"]["why"])
+
+
+SCENES = [
+    first_session,
+    second_session,
+    collision,
+    evolution,
+    two_clocks,
+    correction,
+    ranking,
+    time_order,
+]
 
 
 def _begin(stage: Stage, purpose: str) -> dict[str, Any]:

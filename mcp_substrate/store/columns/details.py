@@ -25,6 +25,7 @@ class Details:
         kept = kept if order is None else kept[order]
         self._ids, self._starts = rows["id"][kept], rows["start"][kept]
         self._texts: list[str] = replica.codes["properties"].decoded.copy()
+        self._latest: tuple[str, list[Any]] | None = None
         self.confidence = np.append(rows["confidence"][kept], np.nan)
         """By position; NaN for none."""
         self.properties = np.append(rows["properties"][kept], np.int32(-1))
@@ -32,7 +33,7 @@ class Details:
 
     @property
     def nbytes(self) -> int:
-        return 28 * len(self._ids) + 8 * len(self._texts)
+        return 28 * len(self._ids) + 48 * len(self._texts)
 
     def positions(self, ids: Column, starts: Column) -> Column:
         """Of the rows with these connection ids and starts."""
@@ -50,12 +51,16 @@ class Details:
 
     def values(self, name: str, deadline: Deadline) -> list[Any]:
         """One property's value, or None, in each distinct set of properties and then in none."""
+        if (latest := self._latest) and latest[0] == name:
+            return latest[1]
         found = []
         for begin in range(0, len(self._texts), _CHUNK):
             deadline.check()
             decoded = json.loads(f"[{','.join(self._texts[begin : begin + _CHUNK])}]")
             found += [properties.get(name) for properties in decoded]
-        return [*found, None]
+        found.append(None)
+        self._latest = name, found
+        return found
 
 
 _FEED = Feed(

@@ -17,7 +17,7 @@ from mcp_substrate.model.records import Domain
 from mcp_substrate.model.times import Instant
 from mcp_substrate.store.cache import Sized
 from mcp_substrate.store.columns import files
-from mcp_substrate.store.columns.tables import Codes, Column, Columns, Layout, Table
+from mcp_substrate.store.columns.tables import Codes, Column, Columns, Diverged, Layout, Table
 from mcp_substrate.store.snapshot import Snapshot
 from mcp_substrate.store.statements import statement
 
@@ -30,6 +30,7 @@ _LISTED_ENTITIES = 20_000
 _CHECKPOINT_S = 5.0
 _POLL_S = 0.1
 _VIEWS = 2
+_REPEAT_IT = "It was loading the domain, and what it loaded is kept. Repeat the call to go on"
 # Writing a row to disk is about a hundred times quicker than looking at it in Neo4j.
 _ROWS_SAVED_PER_EDGE_SCANNED = 25
 _FEWEST_EDGES_WORTH_SAVING = 2_000
@@ -111,7 +112,10 @@ class Replica(Generic[V]):
                 self._load()
             self._check_history(snapshot)
             while self._progress.since < snapshot.known_at:
-                self._catch_up(snapshot)
+                try:
+                    self._catch_up(snapshot)
+                except Diverged:
+                    self._reset()
             known_at = min(snapshot.known_at, self._progress.changed_at)
             if known_at not in self._views:
                 kept = dict(list(self._views.items())[1 - _VIEWS :])
@@ -121,12 +125,15 @@ class Replica(Generic[V]):
 
     @contextmanager
     def _turn(self, deadline: Deadline) -> Iterator[None]:
+        usual, deadline.advice = deadline.advice, _REPEAT_IT
         while not self._lock.acquire(timeout=_POLL_S):
             deadline.check()
         try:
             yield
         finally:
             self._lock.release()
+        # Not after a failure, which another thread may yet have to explain.
+        deadline.advice = usual
 
     def _check_history(self, snapshot: Snapshot) -> None:
         """Start again if the database was put back to before what is held."""

@@ -16,6 +16,10 @@ Columns: TypeAlias = dict[str, Column]
 _BYTES_PER_CODE = 160
 
 
+class Diverged(Exception):
+    """A row that was never pulled has been closed, so the store was changed outside its commits."""
+
+
 class Codes(dict[Any, int]):
     """Numbers values from 0 as they are first looked up by `[]`. `get` numbers nothing.
 
@@ -107,7 +111,9 @@ class Table:
         near = np.flatnonzero(np.isin(own[key[0]], rows[key[0]]))
         keys = zip(*(own[name][near].tolist() for name in key), strict=True)
         place = dict(zip(keys, near.tolist(), strict=True))
-        closed = zip(*(rows[name].tolist() for name in key), strict=True)
+        closed = list(zip(*(rows[name].tolist() for name in key), strict=True))
+        if not place.keys() >= set(closed):
+            raise Diverged
         # In place: to a reader of an earlier commit, the row is open either way.
         own["tx_to"][[place[row] for row in closed]] = rows["tx_to"]
 
