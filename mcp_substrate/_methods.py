@@ -26,6 +26,10 @@ from mcp_substrate.knowledge.revise import ReviseReply
 from mcp_substrate.knowledge.sessions import BeginReply, EndReply, SessionHistory
 from mcp_substrate.knowledge.taxonomy import ConnectionTypesReply, KnowledgeTypesReply
 from mcp_substrate.knowledge.views import Slice
+from mcp_substrate.memory.recall import RecallReply
+from mcp_substrate.memory.remember import RememberReply
+from mcp_substrate.memory.whats_true import TruthReply
+from mcp_substrate.memory.why import WhyReply
 from mcp_substrate.registry.fields import DurationLike, TimeLike
 from mcp_substrate.temporal.shapes import Aggregates, Motifs, Reachability, SpellPairs, TimedPaths
 
@@ -323,7 +327,7 @@ class Methods(ABC):
         known_at: TimeLike | None = None,
         cursor: str | None = None,
     ) -> Slice:
-        """Find entities by the words of their names and descriptions, best first."""
+        """Find entities by the words and meaning of their names and descriptions, best first."""
         return self._forward("search_knowledge", locals())
 
     def get_domain_state(
@@ -437,6 +441,75 @@ class Methods(ABC):
     ) -> Components:
         """Find islands: a projection's unconnected parts, largest first, with their sizes."""
         return self._forward("gds_wcc", locals())
+
+    def remember(
+        self,
+        content: str,
+        subject: str | None = None,
+        about: Sequence[str] | None = None,
+        caused_by: Sequence[str] | None = None,
+        contradicts: Sequence[str] | None = None,
+        follows: Sequence[str] | None = None,
+        derived_from: Sequence[str] | None = None,
+        at: TimeLike | None = None,
+        type: EntityType | None = None,
+        domain: str | None = None,
+        namespace: str | None = None,
+        session_id: str | None = None,
+    ) -> RememberReply:
+        """Store a memory. It needs no set-up, and nothing is ever overwritten."""
+        return self._forward("remember", locals())
+
+    def recall(
+        self,
+        query: str | None = None,
+        about: Sequence[str] | None = None,
+        domain: str | None = None,
+        namespace: str | None = None,
+        limit: int = 10,
+        max_tokens: int = 4000,
+        explain: bool = False,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> RecallReply:
+        """Find memories by meaning and words, best first. Ask a whole question, with names and
+        dates.
+        """
+        return self._forward("recall", locals())
+
+    def why(
+        self,
+        query: str | None = None,
+        name: str | None = None,
+        domain: str | None = None,
+        namespace: str | None = None,
+        max_depth: int | None = None,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> WhyReply:
+        """Trace an effect to its root causes along `caused_by` links: every branch, effect
+        first.
+        """
+        return self._forward("why", locals())
+
+    def whats_true(
+        self,
+        query: str | None = None,
+        subject: str | None = None,
+        domain: str | None = None,
+        namespace: str | None = None,
+        history: bool = False,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> TruthReply:
+        """The one belief in force on a matter, after all updates and contradictions."""
+        return self._forward("whats_true", locals())
 
     def temporal_reachability(
         self,

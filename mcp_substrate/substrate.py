@@ -42,6 +42,10 @@ class Substrate(Methods):
         read_timeout: float | None = None,
         max_result_chars: int | None = None,
         read_only: bool | None = None,
+        embedding_model: str | Path | None = None,
+        llm_url: str | None = None,
+        llm_model: str | None = None,
+        llm_key: str | None = None,
     ) -> Self:
         """Open a store. What is left out comes from the command line's variables and defaults.
 
@@ -59,6 +63,10 @@ class Substrate(Methods):
             read_timeout=read_timeout,
             max_result_chars=max_result_chars,
             read_only=read_only,
+            embedding_model=embedding_model,
+            llm_url=llm_url,
+            llm_model=llm_model,
+            llm_key=llm_key,
             default_max_chars=None,
         )
         return cls(Runner(settings))

@@ -80,9 +80,10 @@ def open_store(address, wipe, tmp_path):
     """Empties the store. Each call then opens it, with any `Settings`, as a `Notebook`."""
     wipe()
     runners = []
+    defaults = {"address": address, "home": tmp_path, "embedding_model": "none"}
 
     def open_(**settings):
-        runners.append(Runner(Settings(**{"address": address, "home": tmp_path} | settings)))
+        runners.append(Runner(Settings(**defaults | settings)))
         return Notebook(runners[-1])
 
     yield open_
@@ -105,6 +106,7 @@ def environment(address, wipe, tmp_path):
         "NEO4J_USERNAME": address.username,
         "NEO4J_PASSWORD": address.password,
         "SUBSTRATE_HOME": str(tmp_path / "home"),
+        "SUBSTRATE_EMBEDDING_MODEL": "none",
     }
 
 

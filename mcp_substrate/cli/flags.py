@@ -19,6 +19,10 @@ _FLAGS: dict[str, tuple[type, str]] = {
     "max_result_chars": (int, "The size at which a reply is cut. Default: 40000."),
     "toolsets": (str, "The groups of tools to offer, with commas. Default: all."),
     "read_only": (bool, "Drop every tool that writes."),
+    "embedding_model": (str, "A Hugging Face name, a folder, or none. Default: all-MiniLM-L6-v2."),
+    "llm_url": (str, "An OpenAI-compatible API, such as http://localhost:11434/v1. Default: none."),
+    "llm_model": (str, "The language model to use there."),
+    "llm_key": (str, "Its API key. The variable keeps it out of process lists."),
 }
 
 

@@ -85,15 +85,20 @@ def undermined(reviewer: Reviewer) -> list[Finding]:
     return findings
 
 
+def unanswered(snapshot: Snapshot, contradictions: Sequence[Connection]) -> list[Connection]:
+    """Those whose target has been neither evolved nor confirmed since."""
+    targets = [value.target_id for value in contradictions]
+    checked = doubts.last_checked(snapshot, targets) if targets else {}
+    return [value for value in contradictions if value.t_created >= checked[value.target_id].last]
+
+
 def contradicted(reviewer: Reviewer) -> list[Finding]:
     """Entities with evidence against them that nobody has answered by evolving or confirming."""
     snapshot = reviewer.snapshot
     rows = connections.visible(snapshot, doubts.contradictions(snapshot, reviewer.domain))
-    checked = doubts.last_checked(snapshot, (row.value.target_id for row in rows)) if rows else {}
     against: dict[int, list[Connection]] = defaultdict(list)
-    for value in (row.value for row in reversed(rows)):
-        if value.t_created >= checked[value.target_id].last:
-            against[value.target_id].append(value)
+    for value in unanswered(snapshot, [row.value for row in reversed(rows)]):
+        against[value.target_id].append(value)
 
     findings = []
     for entity in filter(_is_live, entities.load(snapshot, against).values()):

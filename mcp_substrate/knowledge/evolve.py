@@ -95,7 +95,7 @@ def evolve_knowledge(
     before = history.believed(rows)
     plan = evolution.plan(reason, timing, before, history.last_believed(rows), commit.at)
 
-    content = _content(plan.base.value.content, description, type, sub_labels)
+    content = revised(plan.base.value.content, description, type, sub_labels)
     if confidence is not None:
         content = replace(content, confidence=confidence)
     if sources is not None:
@@ -144,7 +144,7 @@ def displaced(
     ]
 
 
-def _content(
+def revised(
     base: Content, description: str | None, kind: str | None, sub_labels: list[str] | None
 ) -> Content:
     if sub_labels is None:

@@ -11,6 +11,7 @@ from mcp_substrate.model import ontology
 from mcp_substrate.registry import Item, Stream, Toolset, listing, operation
 from mcp_substrate.registry.fields import Text, doc
 from mcp_substrate.search.finder import Finder, Hit
+from mcp_substrate.search.queries import is_plain
 from mcp_substrate.store import connections, domains, entities
 from mcp_substrate.store.snapshot import Snapshot
 
@@ -33,7 +34,7 @@ def search_knowledge(
     types: Annotated[list[_Label] | None, doc("Only these entity types or sub-labels.")] = None,
     include_ended: Annotated[bool, doc("Also ended and upcoming entities.")] = False,
 ) -> Stream[Slice]:
-    """Find entities by the words of their names and descriptions, best first.
+    """Find entities by the words and meaning of their names and descriptions, best first.
 
     Any text is safe; endings and accents do not matter. `wor*`, `wurd~`, `name:X` and `*` also
     work. `connections` are those among the hits. Search before you create.
@@ -44,13 +45,25 @@ def search_knowledge(
         return listing(Slice(entities=[], connections=[], notice=notice), "entities", "connections")
     finder = Finder(snapshot, place, limit, types, include_ended)
     totals: dict[str, int] = {}
+    reply = Slice(entities=[], connections=[])
 
     def rank() -> list[Hit]:
         if mode == "name":
             return finder.by_name(query)
         if mode == "lucene":
             return finder.by_lucene(query)
-        return finder.by_keywords(query, syntax=mode == "hybrid")
+        if (
+            mode == "keyword"
+            or not snapshot.transaction.bolt.models.embedder
+            or not is_plain(query)
+        ):
+            return finder.by_keywords(query, syntax=mode == "hybrid")
+        from mcp_substrate.search import hybrid
+
+        hits, notice = hybrid.search(finder, query)
+        if notice:
+            reply["notice"] = notice
+        return hits
 
     def items(position: tuple[_Ranking, int] | None) -> Iterator[Item]:
         # Other writes shift the index's scores, so a cursor carries the first page's ranking.
@@ -64,4 +77,4 @@ def search_knowledge(
         ]
         return (Item(*views[i], (ranking, i)) for i in range(start, len(views)))
 
-    return Stream(Slice(entities=[], connections=[]), items, lambda: totals)
+    return Stream(reply, items, lambda: totals)

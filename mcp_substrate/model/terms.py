@@ -8,13 +8,13 @@ from functools import lru_cache
 import Stemmer
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
-_UNSPACED = (
+UNSPACED = (
     "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
     "\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"
 )
 # The vowel signs of Indic scripts are not letters to `\w`, but they are part of a word.
-_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_WORD = re.compile(rf"[{UNSPACED}]+|(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652]")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
@@ -50,6 +50,10 @@ def telling_words(text: str) -> list[str]:
     """The words other than stop words, unless there are no others."""
     found = words(text)
     return [word for word in found if word not in _STOP_WORDS] or found
+
+
+def is_stop_word(word: str) -> bool:
+    return word.lower() in _STOP_WORDS
 
 
 def is_unspaced(word: str) -> bool:

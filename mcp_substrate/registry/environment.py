@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from mcp_substrate.model.errors import InvalidArgument
 from mcp_substrate.registry.replies import DEFAULT_MAX_CHARS
-from mcp_substrate.registry.settings import Settings, address_from, toolsets_from
+from mcp_substrate.registry.settings import Settings, address_from, llm_from, toolsets_from
 
 T = TypeVar("T")
 
@@ -23,6 +23,10 @@ VARIABLES = {
     "max_result_chars": ("SUBSTRATE_MAX_RESULT_CHARS",),
     "toolsets": ("SUBSTRATE_TOOLSETS",),
     "read_only": ("SUBSTRATE_READ_ONLY",),
+    "embedding_model": ("SUBSTRATE_EMBEDDING_MODEL",),
+    "llm_url": ("SUBSTRATE_LLM_URL",),
+    "llm_model": ("SUBSTRATE_LLM_MODEL",),
+    "llm_key": ("SUBSTRATE_LLM_KEY",),
 }
 """The variables behind each argument. The first that is not empty counts."""
 
@@ -41,12 +45,17 @@ def settings_from(
     max_result_chars: int | None = None,
     toolsets: str | Iterable[str] | None = None,
     read_only: bool | None = None,
+    embedding_model: str | Path | None = None,
+    llm_url: str | None = None,
+    llm_model: str | None = None,
+    llm_key: str | None = None,
     default_max_chars: int | None = DEFAULT_MAX_CHARS,
 ) -> Settings:
     """The settings meant by these arguments, of which None is left to the variables."""
     timeout_s = _chosen(read_timeout, "read_timeout", float, "a number of seconds")
     max_chars = _chosen(max_result_chars, "max_result_chars", int, "a whole number")
     wanted = _chosen(toolsets, "toolsets", str) or ""
+    model = _chosen(embedding_model, "embedding_model", str) or Settings.embedding_model
     return Settings(
         address=address_from(
             _chosen(db_url, "db_url", str),
@@ -60,6 +69,12 @@ def settings_from(
         max_chars=default_max_chars if max_chars is None else max_chars,
         toolsets=toolsets_from(wanted.split(",") if isinstance(wanted, str) else list(wanted)),
         read_only=bool(_chosen(read_only, "read_only", _truth, "true or false")),
+        embedding_model=str(model).strip(),
+        llm=llm_from(
+            _chosen(llm_url, "llm_url", str),
+            _chosen(llm_model, "llm_model", str),
+            _chosen(llm_key, "llm_key", str),
+        ),
     )
 
 

@@ -1,7 +1,7 @@
 """`@operation`: one typed function is a tool, a command, a Python method and a page of docs."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -9,14 +9,17 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_t
 
 from pydantic import BaseModel, create_model
 
+from mcp_substrate.model.deadline import Deadline
 from mcp_substrate.registry.fields import Part, Time, doc
 from mcp_substrate.registry.replies import Stream
 from mcp_substrate.registry.schemas import Schema, flat_schema
 from mcp_substrate.store.commit import Commit
 from mcp_substrate.store.snapshot import Snapshot
+from mcp_substrate.store.store import Store
 
 F = TypeVar("F", bound=Callable[..., Any])
 Clock = Literal["valid_at", "known_at"]
+Prepare = Callable[[Store, Deadline, Mapping[str, Any]], object]
 
 _ADDED = {
     "valid_at": Annotated[Time | None, doc("When it was true in the world. Default: known_at.")],
@@ -45,6 +48,7 @@ class Operation:
     destructive: bool
     idempotent: bool
     open_world: bool
+    prepare: Prepare | None = None
 
     @property
     def name(self) -> str:
@@ -78,6 +82,7 @@ class Operation:
     @cached_property
     def model(self) -> type[BaseModel]:
         own = list(inspect.signature(self.function).parameters.values())[bool(self.context) :]
+        own = [p for p in own if not (self.prepare and p.name == "prepared")]
         fields: dict[str, Any] = {
             p.name: (self._hints[p.name], ... if p.default is p.empty else p.default) for p in own
         }
@@ -101,6 +106,7 @@ def operation(
     destructive: bool = False,
     idempotent: bool | None = None,
     open_world: bool = True,
+    prepare: Prepare | None = None,
 ) -> Callable[[F], F]:
     """Declare a tool. Its signature is the schema, and its docstring is written for the caller.
 
@@ -108,6 +114,9 @@ def operation(
     pinned by the `clocks` arguments, and takes a `cursor` if it returns a `Stream`. One with
     neither needs no database. The other options are MCP's hints; reads default to read-only and
     idempotent, and `--read-only` drops every tool that is not read-only.
+
+    A write's `prepare` does slow work on the arguments before the clock is taken. The function
+    gets its result as the parameter `prepared`.
     """
 
     def declare(function: F) -> F:
@@ -124,6 +133,7 @@ def operation(
             destructive,
             reads if idempotent is None else idempotent,
             open_world,
+            prepare,
         )
         return function
 

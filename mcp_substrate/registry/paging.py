@@ -10,6 +10,8 @@ _CLIPPED = (
 # The two clocks, the totals, a cursor and the note above.
 _ENVELOPE_CHARS = 480
 _SHORTEST_TEXT = 40
+# A clipped page counts as cut, and a cut page has a cursor, even if nothing follows.
+_END = Item("", None, "end")
 
 
 class Page(NamedTuple):
@@ -26,11 +28,16 @@ def room(max_chars: int, shell: object, rest: object = None) -> int:
 def fill(stream: Stream[Any], position: Any, max_chars: int | None, rest: object = None) -> Page:
     """As many items as fit. A page always has one, clipped if need be, so that paging ends."""
     reply, left = stream.shell, None
+    if position == _END.position:
+        return Page(fit(reply, max_chars), None)
     if max_chars is None and stream.pour:
         return Page(reply, stream.pour(position))
     if max_chars is not None:
         reply = fit(reply, max_chars * 3 // 4)
         left = room(max_chars, reply, rest)
+    note = _CLIPPED
+    if stream.room is not None and (left is None or stream.room < left):
+        left, note = stream.room, _CLIPPED.replace("--max-result-chars", "max_tokens")
     for count, item in enumerate(stream.items(position)):
         value = item.value
         if count == stream.limit:
@@ -40,21 +47,20 @@ def fill(stream: Stream[Any], position: Any, max_chars: int | None, rest: object
                 # Room for a cursor, which holds a position like this one in base 64.
                 left -= size(item.position) * 4 // 3
             needed = size(value) + 2
-            # A write names another read for what it leaves out, so it need not force an item in.
-            if needed > left and (count or rest):
+            if needed > left and count:
                 return Page(reply, item)
             if needed > left:
-                value, reply["clipped"] = _clip(value, left - 2), _CLIPPED
+                value, reply["clipped"] = _clip(value, left - 2), note
             left -= needed
         list_at(reply, item.path).append(value)
-    return Page(reply, None)
+    return Page(reply, _END if "clipped" in reply else None)
 
 
 def fit(reply: dict[str, Any], max_chars: int | None) -> dict[str, Any]:
     """The reply, clipped if it is too large."""
     if max_chars is None or size(reply) <= max_chars - _ENVELOPE_CHARS:
         return reply
-    return {**_clip(reply, max_chars - _ENVELOPE_CHARS), "clipped": _CLIPPED}
+    return {**_clip(reply, max_chars - _ENVELOPE_CHARS), "clipped": _CLIPPED, "truncated": True}
 
 
 def _clip(value: Any, max_chars: int) -> Any:

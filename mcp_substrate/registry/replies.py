@@ -61,6 +61,8 @@ class Stream(Generic[R]):
     """For a write: the items are already a selection, so the reply counts as cut."""
     max_chars: int | None = None
     """The size of a read's page for a caller who sets none."""
+    room: int | None = None
+    """The most characters of items on a page, by the call's own argument."""
     pour: Callable[[Any], Item | None] | None = None
     """A quicker way to a page of any size: fills the shell from a position on, up to `limit`, and
     gives the first item left out."""
@@ -72,7 +74,7 @@ def listing(reply: R, *paths: str, rest: ToolCall | None = None) -> Stream[R]:
     for path in paths:
         list_at(reply, path).clear()
     totals = {f"total_{path.rpartition('.')[2]}": len(lists[path]) for path in paths[1:]}
-    totals["total"] = reply["total"] if "total" in reply else len(lists[paths[0]])  # noqa: SIM401
+    totals["total"] = reply["total"] if "total" in reply else len(lists[paths[0]])
 
     def items(start: int | None) -> Iterator[Item]:
         flat = [(path, value) for path, values in lists.items() for value in values]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from typing import Any
 
+from mcp_substrate.inference import Models, embedder_for
 from mcp_substrate.localdb import LocalDatabase, Progress
 from mcp_substrate.model import names, times
 from mcp_substrate.model.deadline import Deadline
@@ -19,6 +20,7 @@ from mcp_substrate.store.commit import Commit
 from mcp_substrate.store.database import Database
 from mcp_substrate.store.snapshot import Snapshot
 from mcp_substrate.store.store import UNSURE, Store
+from mcp_substrate.store.vectors import Filler
 
 log = logging.getLogger(__name__)
 
@@ -40,8 +42,12 @@ class Runner:
                 LocalDatabase(settings.home),
                 patience_s=settings.patience_s,
                 on_progress=on_progress,
+                models=Models(
+                    embedder_for(settings.embedding_model), settings.llm, not settings.read_only
+                ),
             )
         )
+        self._filler = Filler(self.store.database)
         self.operations = {
             name: operation
             for name, operation in OPERATIONS.items()
@@ -86,12 +92,17 @@ class Runner:
         if operation.context is None:
             return paging.fit(operation.function(**checked), max_chars)
         if operation.context is Commit:
-            return self.store.write(
-                lambda commit: _write(operation, commit, checked),
+            if operation.prepare:
+                checked["prepared"] = operation.prepare(self.store, deadline, checked)
+            reply, commit = self.store.write(
+                lambda commit: (_write(operation, commit, checked), commit),
                 deadline,
                 tool=operation.name,
+                session_id=checked.get("session_id"),
                 max_chars=max_chars,
             )
+            self._filler.add(commit.pin.epoch, commit.versions)
+            return reply
         added = {name: checked.pop(name) for name in operation.added}
         call = call_digest(operation.name, checked)
         cursor = Cursor.decode(added["cursor"], call) if added.get("cursor") else None

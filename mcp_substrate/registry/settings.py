@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from pathlib import Path
 
+from mcp_substrate.inference import DEFAULT_MODEL, Chat
 from mcp_substrate.model.errors import InvalidArgument
 from mcp_substrate.registry.operations import Toolset
 from mcp_substrate.registry.replies import DEFAULT_MAX_CHARS
@@ -24,6 +25,8 @@ class Settings:
     read_only: bool = False
     patience_s: float | None = None
     """How long a call waits for the database to start; None is for as long as that takes."""
+    embedding_model: str = DEFAULT_MODEL
+    llm: Chat | None = None
 
     def __post_init__(self) -> None:
         if self.timeout_s is not None and not 0 < self.timeout_s <= 1e6:
@@ -39,6 +42,12 @@ def address_from(
     parts = {"url": url, "username": username, "password": password, "database": database}
     given = {name: value for name, value in parts.items() if value}
     return Address(**given) if given else None
+
+
+def llm_from(url: str | None, model: str | None, key: str | None) -> Chat | None:
+    if bool(url) != bool(model):
+        raise InvalidArgument("Give both --llm-url and --llm-model, or neither.")
+    return Chat(url.strip(), model.strip(), key and key.strip()) if url and model else None
 
 
 def toolsets_from(names: list[str]) -> frozenset[Toolset]:

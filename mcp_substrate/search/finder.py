@@ -34,13 +34,10 @@ class Finder:
 
     def by_keywords(self, text: str, *, syntax: bool = False) -> list[Hit]:
         query = keyword_query(text, self.domain.id if self.domain else None, syntax=syntax)
-        hits = self._matches("substrate_terms", query) if query else []
-        # Whoever types a whole name means that entity, however common its words are.
-        whole = names.key(" ".join(text.split()))
-        for i, hit in enumerate(hits):
-            if whole in map(names.key, (hit.entity.name, *hit.entity.aliases)):
-                hits[i] = Hit(hit.entity, hit.score + hits[0].score)
-        return sorted(hits, key=lambda hit: -hit.score)
+        if query is None:
+            # A name may have no words at all, as an emoji has none.
+            return [hit for hit in self.by_name(text) if hit.entity.name == text.strip()]
+        return named_first(self._matches("substrate_terms", query), text)
 
     def by_lucene(self, query: str) -> list[Hit]:
         self.snapshot.run("search/refresh")
@@ -68,12 +65,12 @@ class Finder:
         hits: list[Hit] = []
         for start in range(0, len(ranked), 4 * self.limit):
             found = entities.load(self.snapshot, ranked[start : start + 4 * self.limit]).values()
-            hits += [Hit(entity, scores[entity.id]) for entity in found if self._shows(entity)]
+            hits += [Hit(entity, scores[entity.id]) for entity in found if self.shows(entity)]
             if len(hits) >= self.limit:
                 break
         return hits[: self.limit]
 
-    def _shows(self, entity: Entity) -> bool:
+    def shows(self, entity: Entity) -> bool:
         in_time = entity.believed if self.include_ended else entity.status == "current"
         return in_time and (not self.types or bool({*self.types} & {*entity.content.labels}))
 
@@ -93,12 +90,22 @@ class Finder:
             hits: dict[int, Hit] = {}
             for entity_id, version, score in matches:
                 entity = found[entity_id]
-                if version in (None, entity.state.value.number) and self._shows(entity):
+                if version in (None, entity.state.value.number) and self.shows(entity):
                     hits.setdefault(entity_id, Hit(entity, score))
             # One entity can match several times, so a full list may still hold too few.
             if len(hits) >= self.limit or len(matches) < wanted:
                 return list(hits.values())[: self.limit]
             wanted *= 4
+
+
+def named_first(hits: Sequence[Hit], text: str) -> list[Hit]:
+    """Best first. Whoever types a whole name means that entity, however common its words are."""
+    whole, best = names.key(" ".join(text.split())), max((hit.score for hit in hits), default=0)
+    lifted = [
+        Hit(entity, score + best * (whole in map(names.key, (entity.name, *entity.aliases))))
+        for entity, score in hits
+    ]
+    return sorted(lifted, key=lambda hit: -hit.score)
 
 
 def _name_score(text: str, name: str) -> float:

@@ -8,6 +8,7 @@ from mcp_substrate.store.chains import scope_term
 # Lucene refuses a query of more than 1,024 clauses, and a fuzzy word can take 50 in each field.
 _MOST_CLAUSES = 200
 _MOST_FUZZY = 4
+_MOST_GROUPS = 4
 
 _FIELDS = {"name": ("name_terms",), "description": ("terms",), None: ("name_terms", "terms")}
 _SPECIAL = re.compile(
@@ -41,6 +42,24 @@ def keyword_query(text: str, domain_id: int | None, *, syntax: bool) -> str | No
         return None
     scope = "" if domain_id is None else f"+scope:{scope_term(domain_id)}^0 "
     return f"{scope}+({' '.join(clauses[:_MOST_CLAUSES])})"
+
+
+def is_plain(text: str) -> bool:
+    """Whether the text has words, and none of the syntax that `keyword_query` knows."""
+    return bool(terms.words(text)) and not _SPECIAL.search(text)
+
+
+def overlap_query(text: str, domain_id: int) -> str | None:
+    """The query for descriptions that lack at most a few of the text's terms.
+
+    They have all of at least one group of terms. Unlike "any of the words", that stays quick in a
+    large store.
+    """
+    found = terms.query_terms(text)[:_MOST_CLAUSES]
+    n_groups = min(len(found), max(2, min(_MOST_GROUPS, len(found) // 2)))
+    groups = (" ".join(f"+terms:{term}" for term in found[i::n_groups]) for i in range(n_groups))
+    either = " ".join(f"({group})" for group in groups)
+    return f"+scope:{scope_term(domain_id)}^0 +({either})" if found else None
 
 
 def _plain(text: str, field: str | None) -> list[str]:

@@ -11,6 +11,7 @@ from typing import Any
 import neo4j
 from neo4j import exceptions
 
+from mcp_substrate.inference import Models
 from mcp_substrate.model.deadline import Deadline
 from mcp_substrate.model.errors import SubstrateError, Unavailable
 from mcp_substrate.store.address import Address, ConnectionLost, Contended, StatementFailed
@@ -68,9 +69,10 @@ class Transaction:
 class Bolt:
     """A pool of connections to one database."""
 
-    def __init__(self, address: Address, cache: Cache) -> None:
+    def __init__(self, address: Address, cache: Cache, models: Models) -> None:
         self.address = address
         self.cache = cache
+        self.models = models
         # On a cluster, bookmarks make this process's reads wait for its own writes.
         routed = address.url.startswith("neo4j")
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager() if routed else None

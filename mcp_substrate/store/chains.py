@@ -24,8 +24,9 @@ def take_name(commit: Commit, name: str, held: Iterable[Claim], *, distinct: boo
                 commit.touch(claim.domain_id, claim.entity_id)
         elif claim.text == name:
             raise NameTaken(
-                f"{name!r} already exists in this domain. Use evolve_knowledge to revise it, or "
-                "confirm_knowledge if it still holds. Choose another name only for another thing."
+                f"{name!r} already exists in this domain. Use evolve_knowledge to revise it (or "
+                "to revive it, if it was ended or retracted), or confirm_knowledge if it still "
+                "holds. Choose another name only for another thing."
             )
         elif not distinct:
             raise NameTaken(
@@ -68,9 +69,10 @@ def create(
     aliases: Sequence[str],
     content: Content,
     interval: Interval,
+    note: str | None = None,
 ) -> Entity:
     """Stage an entity under a name that `take_name` has cleared."""
-    version = Version(commit.new_id(), 1, name, tuple(aliases), content, "created", commit.at)
+    version = Version(commit.new_id(), 1, name, tuple(aliases), content, "created", commit.at, note)
     state = Segment(interval, version)
     status = intervals.standing(interval, commit.at)
     entity = Entity(
@@ -130,6 +132,7 @@ def confirm(commit: Commit, entity: Entity) -> None:
 
 def _chain_row(commit: Commit, entity: Entity, extra: dict[str, object]) -> dict[str, object]:
     commit.touch(entity.domain_id, entity.id)
+    commit.versions.append((entity.id, entity.head.number))
     mirror = {
         # A folded duplicate gives up its name, so the constraint lets another entity have it.
         "name": None if entity.status == "merged" else entity.name,

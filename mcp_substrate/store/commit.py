@@ -49,6 +49,8 @@ class Commit(Snapshot):
         """Whether it appends or closes rows of connections."""
         self.extra: dict[str, object] = {}
         """More properties for its entry in the log. Never user content."""
+        self.versions: list[tuple[int, int]] = []
+        """The entity id and number of each version that it appends."""
         self._last_id = previous.last_id
         self._staged: dict[str, list[object]] = {name: [] for name in _WRITE_ORDER}
         self._closing: dict[int, dict[str, object]] = {}

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import TYPE_CHECKING
 
+from mcp_substrate.inference import Models
 from mcp_substrate.localdb import LocalDatabase, Progress
 from mcp_substrate.model.deadline import Deadline
 from mcp_substrate.model.errors import Starting, Unavailable
@@ -33,7 +34,9 @@ class Database:
         *,
         patience_s: float | None = None,
         on_progress: Callable[[Progress], None] | None = None,
+        models: Models | None = None,
     ) -> None:
+        self.models = models or Models()
         self.local = local
         self.cache = Cache(local.home, address)
         self._address = address
@@ -85,6 +88,7 @@ class Database:
 
     def close(self) -> None:
         """Close the connection. A local Neo4j runs on for its other clients."""
+        self.models.backlog.close()
         with self._lock:
             opening, self._opening, self._closed = self._opening, None, True
         if opening:
@@ -95,7 +99,7 @@ class Database:
         try:
             from mcp_substrate.store.bolt import Bolt
 
-            bolt = Bolt(self._address or self._start_local(), self.cache)
+            bolt = Bolt(self._address or self._start_local(), self.cache, self.models)
             bolt.check_server()
             schema.prepare(bolt)
         except Exception as error:

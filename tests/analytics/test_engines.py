@@ -31,7 +31,7 @@ def notebooks(address, wipe, tmp_path_factory):
     home = tmp_path_factory.mktemp("plain")
     plain = LocalDatabase(home, gds=False)
     plain.start()
-    runners = [Runner(Settings(address, home)), Runner(Settings(home=home))]
+    runners = [Runner(Settings(place, home, embedding_model="none")) for place in (address, None)]
     try:
         opened = [Notebook(runner).begin("notes") for runner in runners]
         connections = [

@@ -77,7 +77,11 @@ def names(facts):
 @pytest.fixture(scope="module")
 def yago(facts, names, address, wipe, tmp_path_factory):
     wipe()
-    runner = Runner(Settings(address, tmp_path_factory.mktemp("yago"), max_chars=2_000_000))
+    runner = Runner(
+        Settings(
+            address, tmp_path_factory.mktemp("yago"), max_chars=2_000_000, embedding_model="none"
+        )
+    )
     notebook = Notebook(runner).begin("yago")
     spellings = Counter(name.casefold() for name in names)
     entities = [

@@ -1,0 +1,18 @@
+"""The models that a store may use. Importing this loads none of them, nor numpy."""
+
+from dataclasses import dataclass, field
+
+from mcp_substrate.inference.backlog import Backlog
+from mcp_substrate.inference.chat import Chat, ChatFailed
+from mcp_substrate.inference.embedder import DEFAULT_MODEL, NO_MODEL, Embedder, embedder_for
+
+__all__ = ["DEFAULT_MODEL", "NO_MODEL", "Chat", "ChatFailed", "Embedder", "Models", "embedder_for"]
+
+
+@dataclass(frozen=True)
+class Models:
+    embedder: Embedder | None = None
+    chat: Chat | None = None
+    keeps_vectors: bool = True
+    """False for a read-only server, which holds the vectors that it makes in memory."""
+    backlog: Backlog = field(default_factory=Backlog)

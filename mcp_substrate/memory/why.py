@@ -1,0 +1,185 @@
+"""From an effect back to its root causes."""
+
+from collections.abc import Iterator
+from typing import Annotated, TypedDict
+
+from pydantic import Field
+
+from mcp_substrate.memory import fields
+from mcp_substrate.memory.fields import Dated, MemoryDomain, Namespace, Query, Question, dated, when
+from mcp_substrate.memory.links import Links
+from mcp_substrate.model.errors import InvalidArgument
+from mcp_substrate.model.records import Domain, Entity
+from mcp_substrate.registry import Item, Reply, Stream, Toolset, operation
+from mcp_substrate.registry.fields import OptionalName, doc
+from mcp_substrate.store import directory, domains, entities
+from mcp_substrate.store.snapshot import Snapshot
+
+_CANDIDATES = 5
+_PAGE = 500
+
+
+class Flag(TypedDict):
+    kind: str
+    """`cause_after_effect`, `cycle`, `contradicted` (and so skipped) or `max_depth`."""
+    cause: str
+    effect: str
+
+
+class WhyReply(Reply):
+    effect: Dated | None
+    root_causes: list[Dated]
+    flags: list[Flag]
+    chains: list[list[Dated]]
+    confident: bool
+    ambiguous: bool
+
+
+@operation(Toolset.MEMORY)
+def why(
+    snapshot: Snapshot,
+    query: Query = None,
+    name: Annotated[OptionalName, doc("The effect's name, in place of a query.")] = None,
+    domain: MemoryDomain = None,
+    namespace: Namespace = None,
+    max_depth: Annotated[int | None, Field(ge=1)] = None,
+) -> Stream[WhyReply]:
+    """Trace an effect to its root causes along `caused_by` links: every branch, effect first.
+
+    If `confident` is false, no cause is known: do not guess one.
+    """
+    if not query and not name:
+        raise InvalidArgument("Give a `query` that describes the effect, or its `name`.")
+    place_name = fields.domain_name(domain, namespace) or fields.DEFAULT_DOMAIN
+    reply = WhyReply(
+        effect=None, root_causes=[], flags=[], chains=[], confident=False, ambiguous=False
+    )
+    links, effect = Links(snapshot), None
+    if not (place := domains.find(snapshot, place_name)):
+        reply["notice"] = fields.nothing_in(snapshot, place_name)
+    elif name:
+        effect = directory.resolve(snapshot, name, place)
+    elif query:
+        effect = _effect(snapshot, place, query, links, reply)
+    if not effect:
+        return Stream(reply, lambda _: (), lambda: {"total": 0, "total_chains": 0})
+
+    graph = _Causes(snapshot, links, effect, max_depth)
+    reply["effect"], reply["confident"] = dated(effect), graph.n_chains > 0
+    if not graph.n_chains:
+        _tell(reply, "No cause of it is known. `caused_by` in remember records one.")
+    listed: list[tuple[str, object]] = [
+        *(("root_causes", dated(root)) for root in graph.roots),
+        *(("flags", flag) for flag in graph.flags),
+    ]
+
+    def items(start: int | None) -> Iterator[Item]:
+        for i in range(start or 0, len(listed) + graph.n_chains):
+            snapshot.deadline.check()
+            if i < len(listed):
+                yield Item(*listed[i], i)
+            else:
+                yield Item("chains", [dated(step) for step in graph.chain(i - len(listed))], i)
+
+    totals = {"total": len(graph.roots), "total_chains": graph.n_chains}
+    return Stream(reply, items, lambda: totals, limit=_PAGE)
+
+
+def _tell(reply: WhyReply, notice: str) -> None:
+    reply["notice"] = f"{notice} {reply.get('notice', '')}".strip()
+
+
+def _effect(
+    snapshot: Snapshot, domain: Domain, query: Question, links: Links, reply: WhyReply
+) -> Entity | None:
+    """The best match or, of several that fit equally well, the best that has a cause."""
+    from mcp_substrate.memory.finding import Search
+
+    search = Search(snapshot, domain)
+    matches = search.ever(query, _CANDIDATES)
+    if search.meaning.notice:
+        _tell(reply, search.meaning.notice)
+    tied = [
+        m.entity_id
+        for m in matches
+        if m.confident and m.score >= fields.NEAR_TIE * matches[0].score
+    ]
+    if not tied:
+        _tell(reply, "No memory fits the question well enough to trace.")
+        return None
+    links.read(tied)
+    explained = [entity_id for entity_id in tied if links.causes(entity_id)]
+    reply["ambiguous"] = len(tied) > 1
+    chosen = (explained or tied)[0]
+    return entities.load(snapshot, [chosen])[chosen]
+
+
+class _Causes:
+    """All that led to an effect. Chains can be exponentially many, so each is made on demand."""
+
+    def __init__(
+        self, snapshot: Snapshot, links: Links, effect: Entity, max_depth: int | None
+    ) -> None:
+        self.roots: list[Entity] = []
+        self.flags: list[Flag] = []
+        self._effect = effect
+        self._causes: dict[int, list[Entity]] = {effect.id: []}
+        self._n_chains: dict[int, int] = {}
+        level, depth = [effect] if effect.believed else [], 0
+        while level:
+            snapshot.deadline.check()
+            links.read(entity.id for entity in level)
+            links.read(cause.id for entity in level for cause in links.causes(entity.id))
+            level = [c for e in level for c in self._expand(links, e, depth == max_depth)]
+            depth += 1
+        self._count()
+        self.n_chains = self._n_chains[effect.id] if self._causes[effect.id] else 0
+
+    def chain(self, number: int) -> list[Entity]:
+        steps = [self._effect]
+        while causes := self._causes[steps[-1].id]:
+            for cause in causes:
+                if number < self._n_chains[cause.id]:
+                    steps.append(cause)
+                    break
+                number -= self._n_chains[cause.id]
+        return steps
+
+    def _flag(self, kind: str, cause: Entity, effect: Entity) -> None:
+        self.flags.append(Flag(kind=kind, cause=cause.name, effect=effect.name))
+
+    def _expand(self, links: Links, entity: Entity, is_last: bool) -> Iterator[Entity]:
+        """Record the entity's causes, and give those that are new."""
+        is_root = entity is not self._effect
+        for cause in links.causes(entity.id):
+            if links.against(cause.id):
+                self._flag("contradicted", cause, entity)
+                continue
+            is_root = False
+            if is_last:
+                self._flag("max_depth", cause, entity)
+                continue
+            began, followed = when(cause.state), when(entity.state)
+            if began is not None and followed is not None and began > followed:
+                self._flag("cause_after_effect", cause, entity)
+            self._causes[entity.id].append(cause)
+            if cause.id not in self._causes:
+                self._causes[cause.id] = []
+                yield cause
+        if is_root:
+            self.roots.append(entity)
+
+    def _count(self) -> None:
+        """Drop each link that closes a cycle, and count the chains from each entity."""
+        path = {self._effect.id: (self._effect, iter(list(self._causes[self._effect.id])))}
+        while path:
+            entity, left = next(reversed(path.values()))
+            causes = self._causes[entity.id]
+            if (cause := next(left, None)) is None:
+                self._n_chains[entity.id] = sum(self._n_chains[c.id] for c in causes) or 1
+                path.popitem()
+            elif cause.id in path:
+                causes.remove(cause)
+                self._flag("cycle", cause, entity)
+            elif cause.id not in self._n_chains:
+                path[cause.id] = (cause, iter(list(self._causes[cause.id])))

@@ -1,0 +1,54 @@
+"""The entities that a text names."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+from mcp_substrate.model import names, terms
+from mcp_substrate.model.records import Domain
+from mcp_substrate.store import directory
+from mcp_substrate.store.snapshot import Snapshot
+
+_TOKEN = re.compile(
+    rf"[{terms.UNSPACED}]|(?:[^\W{terms.UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+[+#]*"
+)
+_MOST_TOKENS = 5
+# Each is an index look-up, which a write makes while it holds the clock.
+_MOST_PHRASES = 20_000
+
+
+class Mention(NamedTuple):
+    entity_id: int
+    text: str
+    """The name or alias as the text has it."""
+
+
+def find(snapshot: Snapshot, domain: Domain, text: str) -> list[Mention]:
+    """Names and aliases as whole words, in any case, in the order of the text.
+
+    A name inside a longer one does not count: "New York" does not name "York".
+    """
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    tokens = [token.span() for token in _TOKEN.finditer(text)]
+    places: dict[str, list[tuple[int, int]]] = {}
+    for length in range(_MOST_TOKENS):
+        for (start, _), (_, end) in zip(tokens, tokens[length:], strict=False):
+            if end - start <= names.LONGEST_NAME and len(places) < _MOST_PHRASES:
+                places.setdefault(text[start:end], []).append((start, end))
+    held = directory.holders(snapshot, ((domain.id, phrase) for phrase in places))
+
+    found = []
+    for (_, phrase), claims in held.items():
+        exact = [claim for claim in claims if claim.text == phrase]
+        # "will" is not Will, nor "it" IT.
+        claims = exact if exact or terms.is_stop_word(phrase) else claims
+        claims = [claim for claim in claims if not claim.is_alias] or claims
+        if len({claim.entity_id for claim in claims}) == 1:
+            mention = Mention(claims[0].entity_id, phrase)
+            found += [(start, -end, mention) for start, end in places[phrase]]
+    mentions, reached = [], 0
+    for start, negated_end, mention in sorted(found):
+        if start >= reached:
+            mentions.append(mention)
+            reached = -negated_end
+    return list(dict.fromkeys(mentions))

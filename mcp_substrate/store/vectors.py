@@ -1,0 +1,82 @@
+"""The vectors of versions: derived, made after the commit, and kept with their model's label."""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+from mcp_substrate.model.deadline import Deadline
+from mcp_substrate.model.errors import SubstrateError
+from mcp_substrate.store.database import Database
+
+if TYPE_CHECKING:
+    from mcp_substrate.inference.encoder import Encoder, Vectors
+    from mcp_substrate.store.bolt import Bolt
+
+log = logging.getLogger(__name__)
+
+Key: TypeAlias = tuple[int, int]
+"""An entity's id and the number of one of its versions."""
+
+BATCH = 64
+_STORED_AS = "<f2"
+_KEEP_S = 5
+
+
+def obtain(
+    bolt: "Bolt",
+    deadline: Deadline,
+    epoch: str,
+    encoder: "Encoder",
+    keys: Sequence[Key],
+    check: Callable[[], None] | None,
+) -> dict[int, "Vectors"]:
+    """The vectors of each key, by its place. Those not stored yet are made, unless `check` is None.
+
+    `check` raises to stop the embedding.
+    """
+    import numpy as np
+
+    with bolt.transaction(deadline, write=False) as transaction:
+        [row] = transaction.run_ahead(
+            "vectors/fetch", keys=list(keys), model=encoder.label, texts=check is not None
+        )
+    found = dict(zip(row["places"], row["found"], strict=True))
+    if check and (texts := {i: text for i, text in found.items() if isinstance(text, str)}):
+        made = encoder.texts(list(texts.values()), check)
+        found |= {i: some.astype(_STORED_AS).tobytes() for i, some in zip(texts, made, strict=True)}
+        if bolt.models.keeps_vectors:
+            rows = [[*keys[i], found[i]] for i in texts]
+            try:
+                bolt.run(
+                    "vectors/keep", Deadline(_KEEP_S), rows=rows, model=encoder.label, epoch=epoch
+                )
+            except SubstrateError as error:
+                log.info("Could not store vectors, so the next process makes them again: %s", error)
+    return {
+        i: np.frombuffer(data, _STORED_AS).reshape(-1, encoder.size) for i, data in found.items()
+    }
+
+
+class Filler:
+    """Embeds what this process commits, in the background."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._waiting: deque[tuple[str, Key]] = deque()
+
+    def add(self, epoch: str, keys: Iterable[Key]) -> None:
+        if self._database.models.embedder and (new := [(epoch, key) for key in keys]):
+            self._waiting.extend(new)
+            self._database.models.backlog.add(self._fill)
+
+    def _fill(self, deadline: Deadline) -> None:
+        embedder = self._database.models.embedder
+        encoder = embedder and embedder.ready(deadline, None)
+        taken = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        if encoder and taken:
+            epoch = taken[-1][0]
+            keys = [key for its_epoch, key in taken if its_epoch == epoch]
+            for start in range(0, len(keys), BATCH):
+                bolt, batch = self._database.connect(deadline), keys[start : start + BATCH]
+                obtain(bolt, deadline, epoch, encoder, batch, deadline.check)

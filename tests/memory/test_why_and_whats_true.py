@@ -1,0 +1,147 @@
+from memory_support import contents
+
+
+def cause(mind, name, *causes, **arguments):
+    mind.remember(f"{name} happened", subject=name, caused_by=causes, **arguments)
+
+
+def chains(reply):
+    return sorted("".join(step["name"] for step in chain) for chain in reply["chains"])
+
+
+def flags(reply):
+    return [(flag["kind"], flag["cause"], flag["effect"]) for flag in reply["flags"]]
+
+
+def test_why_finds_the_effect_by_meaning_and_abstains_off_topic(mind):
+    root = mind.add("A certificate was not renewed.")
+    middle = mind.add("The gateway refused TLS connections.", caused_by=[root])
+    mind.remember("Customers could not pay at checkout.", caused_by=[middle])
+
+    reply = mind.why("Why did payments fail?")
+
+    assert (contents(reply["root_causes"]), reply["confident"]) == (
+        ["A certificate was not renewed."],
+        True,
+    )
+    for abstained in (mind.why("Why is the sky blue?"), mind.why(name=root)):
+        assert (abstained["root_causes"], abstained["confident"]) == ([], False)
+
+
+def test_why_gives_every_branch(plain):
+    for name, *causes in ["R", "S", "AR", "BRS", "EAB"]:
+        cause(plain, name, *causes)
+
+    reply = plain.why(name="E")
+
+    assert chains(reply) == ["EAR", "EBR", "EBS"]
+    assert [root["name"] for root in reply["root_causes"]] == ["R", "S"]
+
+
+def test_why_survives_a_cycle(plain):
+    for name, *causes in ["R", "AR", "BA", "EB", "AB"]:
+        cause(plain, name, *causes)
+
+    reply = plain.why(name="E")
+
+    assert (chains(reply), flags(reply)) == (["EBAR"], [("cycle", "B", "A")])
+
+
+def test_why_skips_retracted_causes_and_flags_one_after_its_effect(plain):
+    for name in "WC":
+        cause(plain, name)
+    cause(plain, "L", at="2021")
+    cause(plain, "E", "W", "C", "L", at="2020")
+    before = plain.remember("Not so", contradicts=["C"])["known_at"]
+    plain.retract("W")
+
+    reply = plain.why(name="E")
+
+    assert chains(reply) == ["EL"]
+    assert flags(reply) == [("contradicted", "C", "E"), ("cause_after_effect", "L", "E")]
+    assert chains(plain.why(name="E", known_at=before)) == ["EL", "EW"]
+
+
+def test_why_pages_a_long_ladder_of_countless_chains_and_flags_a_cut(plain):
+    book, depth = plain.notebook.begin("default"), 40
+    book.create_all("top", *(f"{side}{i}" for i in range(depth) for side in "ab"))
+    pairs = [(f"{side}0", "top") for side in "ab"]
+    pairs += [(f"{s}{i + 1}", f"{t}{i}") for i in range(depth - 1) for s in "ab" for t in "ab"]
+    links = [{"source": s, "type": "CAUSING", "target": t} for s, t in pairs]
+    book.call("create_connections", connections=links)
+
+    pages = plain.pages("why", name="top")
+    first, second = next(pages), next(pages)
+    cut = plain.why(name="top", max_depth=1)
+
+    assert (first["total_chains"], first["total"]) == (2**depth, 2)
+    assert len(first["chains"][0]) == depth + 1
+    assert not set(chains(first)) & set(chains(second))
+    assert (cut["root_causes"], {flag["kind"] for flag in cut["flags"]}) == ([], {"max_depth"})
+
+
+def test_whats_true_follows_contradictions_to_words_that_the_question_lacks(mind):
+    first = mind.add("Our database is MySQL.")
+    second = mind.add("We switched to Postgres.", contradicts=[first])
+    mind.remember("Everything now runs on Spanner.", contradicts=[second])
+
+    reply = mind.truth("Which database do we use?")
+
+    assert (reply["answer"], reply["status"]) == ("Everything now runs on Spanner.", "current")
+    assert [old["name"] for old in reply["superseded"]] == [first, second]
+
+
+def test_whats_true_follows_an_old_version_to_the_one_in_force(mind):
+    mind.remember("We keep orders in MySQL.", subject="Choice")
+    mind.remember("Spanner.", subject="Choice")
+
+    reply = mind.truth("Are orders kept in MySQL?")
+
+    assert (reply["answer"], contents(reply["superseded"])) == (
+        "Spanner.",
+        ["We keep orders in MySQL."],
+    )
+
+
+def test_whats_true_never_answers_with_an_unrelated_memory(mind):
+    gone = mind.add("I work at the harbour office.")
+    mind.remember("The kettle is new.")
+    mind.retract(gone, "ended")
+
+    assert mind.truth("Where do I work?")["status"] == "no_current_match"
+    off_topic = mind.truth("How tall is Kilimanjaro?")
+    assert (off_topic["status"], off_topic["answer"]) == ("unsure", None)
+
+
+def test_a_contradiction_is_answered_by_saying_it_again_or_by_its_retraction(plain):
+    plain.remember("Open on Sundays", subject="Hours")
+    plain.remember("Closed on Sundays", subject="Rumour", contradicts=["Hours"])
+    plain.remember("Open on Sundays", subject="Hours")
+    assert plain.truth(subject="Hours")["name"] == "Hours"
+
+    plain.remember("Closed on Sundays", subject="Rumour", contradicts=["Hours"])
+    assert plain.truth(subject="Hours")["name"] == "Rumour"
+
+    plain.retract("Rumour")
+    assert plain.truth(subject="Hours")["name"] == "Hours"
+
+
+def test_memories_that_contradict_each_other_leave_it_unsure(plain):
+    one = plain.add("The gate is red")
+    other = plain.add("The gate is blue", contradicts=[one])
+    plain.call(
+        "create_connections", connections=[{"source": one, "type": "INVALIDATING", "target": other}]
+    )
+
+    reply = plain.truth("gate")
+
+    assert (reply["status"], reply["answer"], reply["ambiguous"]) == ("unsure", None, True)
+
+
+def test_of_two_unlinked_tellings_the_later_is_given_as_ambiguous(mind):
+    mind.remember("The meeting is at 11:00.", at="2024")
+    mind.remember("The meeting is at 10:00.", at="2023")
+
+    reply = mind.truth("When is the meeting?")
+
+    assert (reply["answer"], reply["ambiguous"]) == ("The meeting is at 11:00.", True)
