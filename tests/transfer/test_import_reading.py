@@ -297,6 +297,12 @@ def test_quotes_keep_their_meaning_and_a_stray_one_spoils_one_row(read):
     assert bad_lines(report) == [4, 7]
 
 
+def test_two_stray_quotes_do_not_join_the_rows_between_them(read):
+    report = read('source\ttarget\n"Heroes\tBowie\nLow\tBowie\nSingle 12"\tBowie\n')
+
+    assert sample(report, "source") == ['"Heroes', "Low", 'Single 12"']
+
+
 def test_ids_that_another_program_has_spoiled_do_not_become_entities(read):
     report = read("source,target\n1,2.0\n2,3.0\n3,NaN\n#REF!,1.0\n1.23457E+11,4.0\n")
 

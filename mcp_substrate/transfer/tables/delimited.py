@@ -207,6 +207,10 @@ def _rows(
             for count, (_, more) in enumerate(ahead, 1):
                 joined += f"\n{more}"
                 if '"' in more and (cells := _split(joined, delimiter)) is not None:
+                    if len(cells) - 1 == text.count(delimiter) == more.count(delimiter):
+                        # Both lines are whole rows, each with a stray quote.
+                        cells = None
+                        break
                     text = joined
                     for _ in range(count):
                         ahead.popleft()

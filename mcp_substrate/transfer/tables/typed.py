@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import IO, Any
 
 from mcp_substrate.model.errors import InvalidArgument
 from mcp_substrate.transfer.source import UNDECODED, Source
@@ -88,11 +88,12 @@ def _parquet(source: Source) -> Iterator[Any]:
     import pyarrow
     from pyarrow import parquet
 
-    with source.open() as file, ExitStack() as stack:
+    with source.open() as content, ExitStack() as stack:
+        file: IO[bytes] = content
         if source.compression:
             # Parquet is read from its end and out of order, which a compressed stream cannot do.
-            packed, file = file, stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(packed, file)
+            file = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(content, file)
         try:
             yield parquet.ParquetFile(file, pre_buffer=False)
         except (pyarrow.ArrowException, OverflowError) as error:
