@@ -1,9 +1,14 @@
 // Waits for this writer's turn, and gives the commit before it. Neo4j locks a node before it
 // reads a property that the new value depends on, and holds the lock to the transaction's end.
+// Most writes name a session, so that comes along.
+// Parameters: $session_id, $known_at
 MATCH (clock:_Store)
 SET clock.seq = clock.seq + 1
 WITH clock
 OPTIONAL MATCH (last:_Commit {seq: clock.seq - 1})
 USING INDEX SEEK last:_Commit(seq)
-RETURN clock.format AS format, clock.epoch AS epoch, @micros(clock.at) AS published,
+OPTIONAL MATCH (domain)-[:HAS_SESSION]->(session:Session {session_id: $session_id})
+USING INDEX SEEK session:Session(session_id)
+RETURN CASE WHEN session IS NOT NULL THEN @session(session, domain) END AS session,
+  clock.format AS format, clock.epoch AS epoch, @micros(clock.at) AS published,
   last.seq AS seq, @micros(last.at) AS at, last.last_id AS last_id

@@ -1,4 +1,5 @@
 // Records a commit.
-// Parameters: $commit
+// Parameters: $rows
+UNWIND $rows AS row
 CREATE (commit:_Commit)
-SET commit = $commit
+SET commit = row

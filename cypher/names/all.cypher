@@ -4,4 +4,4 @@ UNWIND $domain_ids AS domain_id
 MATCH (name:_Name {domain_id: domain_id})
 USING INDEX SEEK name:_Name(domain_id, key)
 WHERE name.key IS NOT NULL AND @believed(name)
-RETURN collect([name.domain_id, name.text, name.entity_id, name.alias]) AS names
+RETURN collect(@claim(name)) AS names

@@ -4,4 +4,4 @@ UNWIND $wanted AS wanted
 MATCH (name:_Name {domain_id: wanted[0], key: wanted[1]})
 USING INDEX SEEK name:_Name(domain_id, key)
 WHERE @believed(name)
-RETURN collect([name.domain_id, name.text, name.entity_id, name.alias]) AS names
+RETURN collect(@claim(name)) AS names

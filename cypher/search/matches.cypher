@@ -9,4 +9,6 @@ WHERE ($domain_id IS NULL OR node.domain_id = $domain_id) AND CASE
   }
 END
 WITH node, score LIMIT $limit
-RETURN collect([node.entity_id, node.version, score]) AS matches
+WITH node.entity_id AS id, node.version AS number, score
+@view(id)
+RETURN collect([view, number, score]) AS matches

@@ -1,13 +1,13 @@
 """Creating connections."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from pydantic import ConfigDict
 
 from mcp_substrate.knowledge.fields import Properties, canonical, optional_domain, texts
 from mcp_substrate.knowledge.identity import Identity, Matcher
-from mcp_substrate.knowledge.views import ConnectionView, changes_of, connection_view
+from mcp_substrate.knowledge.views import ConnectionView, changes_of, connection_view, slim
 from mcp_substrate.model import history, intervals
 from mcp_substrate.model.errors import InvalidArgument, InvalidTime, NotFound
 from mcp_substrate.model.intervals import Interval, Segment
@@ -51,8 +51,26 @@ class NewConnection(Part):
     at: Annotated[Time | None, doc("For an event at one instant, in place of those two.")] = None
 
 
-class CreatedConnection(ConnectionView):
+class CreatedConnection(TypedDict):
+    """Values that are unset are left out, so that a batch's reply fits."""
+
+    id: int
+    source: str
+    type: str
+    target: str
+    source_domain: str
+    target_domain: str
+    t_created: str
+    status: str
     created: bool
+    label: NotRequired[str]
+    note: NotRequired[str]
+    confidence: NotRequired[float]
+    sources: NotRequired[list[str]]
+    properties: NotRequired[dict[str, Any]]
+    at: NotRequired[str]
+    valid_from: NotRequired[str]
+    valid_to: NotRequired[str]
 
 
 class ConnectReply(Reply):
@@ -113,12 +131,19 @@ def create_connections(
             stored.write(commit, [], [Segment(interval, value)])
             view = connection_view(commit, Segment(interval, value))
             known.add(identity, view)
-        result.append(CreatedConnection(**view, created=is_new))
+        result.append(slim(CreatedConnection, {**view, "created": is_new}))
     arguments = {"domain": found[0].domain if found else ""}
     rest = ToolCall(tool="get_domain_state", arguments=arguments)
     if not commit.is_empty:
         rest = changes_of(commit, found[0].domain)
-    return listing(ConnectReply(result=result), "result", rest=rest)
+    reply = ConnectReply(result=result)
+    if any(not c["created"] and c["status"] in ("ended", "retracted") for c in result):
+        reply["notice"] = (
+            "A repeat does not revive a connection that was ended or retracted. If it holds "
+            "again, give the new `valid_from`; if it never stopped, `correct` it with "
+            "revise_connections."
+        )
+    return listing(reply, "result", rest=rest)
 
 
 def resolve_ends(

@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Annotated, TypedDict
+from typing import Annotated, NotRequired, TypedDict
 
 from pydantic import ConfigDict
 from rapidfuzz import fuzz, process
 
 from mcp_substrate.knowledge.fields import SessionDomain, domain_for, texts
-from mcp_substrate.knowledge.views import EntityView, changes_of, entity_view
+from mcp_substrate.knowledge.views import EntityView, changes_of, entity_view, slim
 from mcp_substrate.model import names, ontology
 from mcp_substrate.model.errors import InvalidTime, NameTaken
-from mcp_substrate.model.intervals import Interval
+from mcp_substrate.model.intervals import ALWAYS, Interval
 from mcp_substrate.model.records import Content, Entity
 from mcp_substrate.registry import Reply, Stream, Toolset, listing, operation
 from mcp_substrate.registry.fields import (
@@ -31,6 +31,7 @@ from mcp_substrate.store.commit import Commit
 from mcp_substrate.store.directory import Claim
 
 _MOST_SIMILAR = 3
+_MOST_LISTED = 10
 
 
 class NewEntity(Part):
@@ -53,8 +54,26 @@ class NewEntity(Part):
     distinct: Annotated[bool, doc("Allow a name that differs from another only by case.")] = False
 
 
-class CreatedEntity(EntityView):
+class CreatedEntity(TypedDict):
+    """Keys that a caller can do without are left out when unset, so that a batch's reply fits."""
+
+    name: str
+    type: str
+    domain: str
+    description: str
+    sub_labels: list[str] | None
+    confidence: float | None
+    sources: list[str] | None
+    t_created: None
+    t_valid: str | None
+    score: None
+    ont_type: str
+    labels: list[str]
     similar: list[str]
+    aliases: NotRequired[list[str]]
+    valid_from: NotRequired[str]
+    valid_to: NotRequired[str]
+    status: NotRequired[str]
 
 
 class Similar(TypedDict):
@@ -86,8 +105,8 @@ def create_knowledge(
     aliased = [
         (p.id, a) for p, new in zip(places, entities, strict=True) for a in new.aliases or ()
     ]
-    held = directory.holders(commit, [*wanted, *aliased])
-    nearby = directory.around(commit, wanted)
+    nearby = directory.around(commit, [*wanted, *aliased])
+    held = directory.holders_among(nearby, [*wanted, *aliased])
 
     batch: dict[tuple[int, str], list[Claim]] = defaultdict(list)
     created: list[Entity] = []
@@ -105,19 +124,22 @@ def create_knowledge(
             rivals = [*held[entity.domain_id, alias], *batch[entity.domain_id, names.key(alias)]]
             chains.check_alias(alias, rivals)
 
-    result = []
-    for new, entity, alike in zip(
-        entities, created, _similar(commit, created, nearby), strict=True
-    ):
-        result.append(CreatedEntity(**entity_view(commit, entity), similar=alike))
-        result[-1]["type"] = new.type
+    alike = _similar(commit, created, nearby)
+    result = [_view(commit, *one) for one in zip(entities, created, alike, strict=True)]
     similar = [
         Similar(name=view["name"], domain=view["domain"], similar_to=view["similar"])
         for view in result
         if view["similar"]
     ]
     rest = changes_of(commit, (places or [session.domain])[0].name)
-    return listing(CreateReply(result=result, similar=similar), "result", "similar", rest=rest)
+    return listing(CreateReply(result=result, similar=similar[:_MOST_LISTED]), "result", rest=rest)
+
+
+def _view(commit: Commit, new: NewEntity, entity: Entity, similar: list[str]) -> CreatedEntity:
+    echoed = {"type": new.type, "sub_labels": new.sub_labels, "t_created": None, "similar": similar}
+    if entity.state.interval == ALWAYS:
+        echoed["status"] = None
+    return slim(CreatedEntity, {**entity_view(commit, entity), **echoed})
 
 
 def _content(new: NewEntity) -> Content:
@@ -139,11 +161,11 @@ def _similar(commit: Commit, created: Sequence[Entity], nearby: Sequence[Claim])
     known: dict[int, list[Claim]] = defaultdict(list)
     for claim in nearby:
         known[claim.domain_id].append(claim)
-    shapes = {place: [names.shape(c.text) for c in claims] for place, claims in known.items()}
+    shapes = defaultdict(list, {i: [names.shape(c.text) for c in known[i]] for i in known})
     found = []
     for entity in created:
         closest = process.extract(
-            names.shape(entity.name), shapes.get(entity.domain_id, []), scorer=fuzz.ratio, limit=4
+            names.shape(entity.name), shapes[entity.domain_id], scorer=fuzz.ratio, limit=4
         )
         claims = (known[entity.domain_id][index] for _, _, index in closest)
         found.append(
@@ -153,5 +175,7 @@ def _similar(commit: Commit, created: Sequence[Entity], nearby: Sequence[Claim])
                 if names.alike(entity.name, c.text) or names.extends(entity.name, c.text)
             ]
         )
+        known[entity.domain_id].append(Claim(entity.domain_id, entity.name, entity.id, False))
+        shapes[entity.domain_id].append(names.shape(entity.name))
     owners = directory.names_of(commit, [claim for claims in found for claim in claims])
     return [list(dict.fromkeys(owners[c] for c in claims))[:_MOST_SIMILAR] for claims in found]

@@ -43,7 +43,7 @@ def _view(domain: Domain) -> DomainView:
 @operation(Toolset.KNOWLEDGE)
 def list_domains(snapshot: Snapshot) -> Stream[DomainList]:
     """List the domains (named areas of knowledge). Start here, then call begin_session."""
-    activity = {r["id"]: (r["sessions"], r["latest"]) for r in snapshot.run("domains/activity")}
+    activity = domains.activity(snapshot)
     listed = []
     for domain in domains.every(snapshot):
         count, latest = activity.get(domain.id, (0, None))

@@ -1,7 +1,8 @@
 """Entities and connections as callers see them. Every key is always there."""
 
 import json
-from typing import Any, TypedDict
+from collections.abc import Mapping
+from typing import Any, TypedDict, TypeVar, cast
 
 from mcp_substrate.model import intervals, times
 from mcp_substrate.model.intervals import Interval, Segment
@@ -10,6 +11,8 @@ from mcp_substrate.registry import Reply, ToolCall
 from mcp_substrate.store import entities
 from mcp_substrate.store.commit import Commit
 from mcp_substrate.store.snapshot import Snapshot
+
+V = TypeVar("V")
 
 
 class Span(TypedDict):
@@ -150,6 +153,13 @@ def connection_view(
         status=status or intervals.standing(segment.interval, snapshot.valid_at),
         **span(segment.interval),
     )
+
+
+def slim(shape: type[V], view: Mapping[str, Any]) -> V:
+    """The keys that a TypedDict requires, and those of its optional ones that are set."""
+    required: frozenset[str] = vars(shape)["__required_keys__"]
+    kept = (key for key in shape.__annotations__ if key in required or view[key] not in (None, []))
+    return cast(V, {key: view[key] for key in kept})
 
 
 def written(entity: Entity, version: Version) -> Written:

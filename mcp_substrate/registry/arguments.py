@@ -90,7 +90,8 @@ def _conform_object(value: Mapping[str, Any], schema: Schema, path: str) -> dict
     for key, item in value.items():
         where = f"{path}.{key}".lstrip(".")
         if key in known:
-            if item is not None:
+            is_time = "x-python" in known[key]
+            if item is not None and not (is_time and item == ""):
                 conformed[key] = _conform(item, known[key], where)
         elif key not in schema.get("x-ignored", ()):
             nearest = names.nearest(str(key), known, limit=1)

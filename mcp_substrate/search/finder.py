@@ -86,12 +86,11 @@ class Finder:
                 include_ended=self.include_ended,
                 limit=wanted,
             )
-            found = entities.load(self.snapshot, (match[0] for match in matches))
+            found = entities.learn(self.snapshot, (match[0] for match in matches))
             hits: dict[int, Hit] = {}
-            for entity_id, version, score in matches:
-                entity = found[entity_id]
+            for entity, (_, version, score) in zip(found, matches, strict=True):
                 if version in (None, entity.state.value.number) and self.shows(entity):
-                    hits.setdefault(entity_id, Hit(entity, score))
+                    hits.setdefault(entity.id, Hit(entity, score))
             # One entity can match several times, so a full list may still hold too few.
             if len(hits) >= self.limit or len(matches) < wanted:
                 return list(hits.values())[: self.limit]

@@ -4,7 +4,7 @@ import logging
 import re
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -14,9 +14,10 @@ from neo4j import exceptions
 from mcp_substrate.inference import Models
 from mcp_substrate.model.deadline import Deadline
 from mcp_substrate.model.errors import SubstrateError, Unavailable
+from mcp_substrate.model.records import Domain
 from mcp_substrate.store.address import Address, ConnectionLost, Contended, StatementFailed
 from mcp_substrate.store.cache import Cache
-from mcp_substrate.store.statements import statement
+from mcp_substrate.store.statements import statement, together
 
 log = logging.getLogger(__name__)
 
@@ -25,9 +26,16 @@ _CONNECT_TIMEOUT_S = 15
 
 
 class Transaction:
-    """It begins with its first statement, and is rolled back unless `commit` is called."""
+    """A write begins with its first statement, and is rolled back unless `commit` is called.
 
-    def __init__(self, bolt: "Bolt", session: neo4j.Session, call: str, deadline: Deadline) -> None:
+    A read gets its snapshot from its pin, so it saves the round trips that open and close a
+    transaction. Each of its statements sees at least what the one before saw, also on a cluster.
+    """
+
+    def __init__(
+        self, bolt: "Bolt", session: neo4j.Session, call: str, deadline: Deadline, *, write: bool
+    ) -> None:
+        self._write = write
         self.bolt = bolt
         self.deadline = deadline
         self._session = session
@@ -43,23 +51,23 @@ class Transaction:
                 )
         return self._native
 
-    def run_ahead(self, name: str, /, **parameters: object) -> list[dict[str, Any]]:
-        """Like `run`, but one round trip in all if no other statement follows.
-
-        Those that do follow see at least what this one saw, on any server of a cluster.
-        """
-        if self._native is not None:
-            return self.run(name, **parameters)
-        self.deadline.check()
-        query = neo4j.Query(statement(name).text, self._metadata, _timeout_s(self.deadline))
-        with self.bolt.translating(self.deadline):
-            return _rows(self._session.run(query, parameters))
-
     def run(self, name: str, /, **parameters: object) -> list[dict[str, Any]]:
         """All rows of a statement of `cypher/`."""
+        return self._run(statement(name).text, parameters)
+
+    run_ahead = run
+
+    def run_together(self, rows: Mapping[str, object]) -> None:
+        """Run writing statements in order, in one round trip, each with its own `$rows`."""
+        self._run(together(tuple(rows)), {"staged": dict(rows)})
+
+    def _run(self, text: str, parameters: dict[str, Any]) -> list[dict[str, Any]]:
         self.deadline.check()
         with self.bolt.translating(self.deadline):
-            return _rows(self.native.run(statement(name).text, parameters))
+            if self._write or self._native is not None:
+                return _rows(self.native.run(text, parameters))
+            query = neo4j.Query(text, self._metadata, _timeout_s(self.deadline))
+            return _rows(self._session.run(query, parameters))
 
     def commit(self) -> None:
         with self.bolt.translating(self.deadline):
@@ -72,6 +80,7 @@ class Bolt:
     def __init__(self, address: Address, cache: Cache, models: Models) -> None:
         self.address = address
         self.cache = cache
+        self.domains: dict[tuple[str, str], Domain] = {}
         self.models = models
         # On a cluster, bookmarks make this process's reads wait for its own writes.
         routed = address.url.startswith("neo4j")
@@ -124,7 +133,7 @@ class Bolt:
         session = self._session(write=write)
         try:
             with deadline.on_cancel(terminator.start):
-                yield Transaction(self, session, call, deadline)
+                yield Transaction(self, session, call, deadline, write=write)
         finally:
             # Closing rolls back. If that fails, the server has dropped the transaction anyway.
             with suppress(exceptions.GqlError, OSError):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from mcp_substrate.model import intervals, times
 from mcp_substrate.model.intervals import Interval, Segment
-from mcp_substrate.model.records import ClosedReason, Connection, Row, Version
+from mcp_substrate.model.records import ClosedReason, Connection, Row, Session, Version
 from mcp_substrate.model.times import Instant
 from mcp_substrate.store.snapshot import Pin, Snapshot
 
@@ -34,8 +34,8 @@ _WRITE_ORDER = (
 class Commit(Snapshot):
     """A writer's turn at the clock.
 
-    Reads see the store as the commit before left it. Changes are staged and sent together, a
-    statement for each kind, so a batch costs the same round trips as one item.
+    Reads see the store as the commit before left it. Changes are staged and sent together, in
+    one statement, so a batch costs the same round trips as one item.
     """
 
     is_latest = True
@@ -45,6 +45,8 @@ class Commit(Snapshot):
         super().__init__(transaction, previous, self.at, max_chars)
         self.moment = times.to_datetime(self.at)
         self.session_id: str | None = None
+        self.expected_session: Session | None = None
+        """The session that the caller named, read with the lock to save a round trip."""
         self.connects = False
         """Whether it appends or closes rows of connections."""
         self.extra: dict[str, object] = {}
@@ -110,9 +112,6 @@ class Commit(Snapshot):
 
     def send(self, tool: str, request_id: str) -> None:
         """Run what is staged, and record the commit."""
-        for name, rows in self._staged.items():
-            if rows:
-                self.transaction.run(name, rows=rows)
         record = {
             "seq": self.pin.seq + 1,
             "at": self.moment,
@@ -125,4 +124,5 @@ class Commit(Snapshot):
             "first_id": self.pin.last_id + 1 if self._last_id > self.pin.last_id else None,
             "last_id": self._last_id,
         }
-        self.transaction.run("clock/record", commit=self.extra | record)
+        staged = {name: rows for name, rows in self._staged.items() if rows}
+        self.transaction.run_together(staged | {"clock/record": [self.extra | record]})

@@ -6,9 +6,9 @@ a derived `_Name` node, open for as long as the entity holds it.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from mcp_substrate.model import names
+from mcp_substrate.model import names, times
 from mcp_substrate.model.errors import Ambiguous, NotFound
 from mcp_substrate.model.records import Domain, Entity
 from mcp_substrate.store import domains, entities
@@ -31,16 +31,26 @@ class Reference(NamedTuple):
     domain: Domain | None
 
 
-def holders(
-    snapshot: Snapshot, wanted: Iterable[tuple[int, str]]
-) -> dict[tuple[int, str], list[Claim]]:
-    """For each domain id and name, the claims that equal it but for case."""
-    keys = {(domain_id, name): (domain_id, names.key(name)) for domain_id, name in wanted}
-    claims = defaultdict(list)
-    for raw in snapshot.value("names/holders", wanted=[list(key) for key in set(keys.values())]):
-        claim = Claim(*raw)
-        claims[claim.domain_id, names.key(claim.text)].append(claim)
-    return {asked: sorted(claims[key]) for asked, key in keys.items()}
+Place: TypeAlias = tuple[int, str]
+"""A domain's id and a name."""
+
+
+def holders(snapshot: Snapshot, wanted: Iterable[Place]) -> dict[Place, list[Claim]]:
+    """For each place, the claims that equal it but for case."""
+    places = list(wanted)
+    raw = snapshot.value("names/holders", wanted=_keys(places))
+    return holders_among((Claim(*claim) for claim in raw), places)
+
+
+def holders_among(claims: Iterable[Claim], places: Iterable[Place]) -> dict[Place, list[Claim]]:
+    by_key = defaultdict(list)
+    for claim in sorted(claims):
+        by_key[claim.domain_id, names.key(claim.text)].append(claim)
+    return {(domain_id, name): by_key[domain_id, names.key(name)] for domain_id, name in places}
+
+
+def _keys(places: Iterable[Place]) -> list[Place]:
+    return list({(domain_id, names.key(name)) for domain_id, name in places})
 
 
 def every(snapshot: Snapshot, within: Iterable[Domain]) -> list[Claim]:
@@ -48,8 +58,8 @@ def every(snapshot: Snapshot, within: Iterable[Domain]) -> list[Claim]:
     return [Claim(*claim) for claim in raw]
 
 
-def around(snapshot: Snapshot, wanted: Iterable[tuple[int, str]]) -> list[Claim]:
-    """The claims that sort next to the names of these domains: where look-alikes are found."""
+def around(snapshot: Snapshot, wanted: Iterable[Place]) -> list[Claim]:
+    """The holders of these places, and the claims next to them: where look-alikes are found."""
     probes = [[domain_id, names.key(name), names.shape(name)] for domain_id, name in wanted]
     return [Claim(*claim) for claim in snapshot.value("names/around", wanted=probes)]
 
@@ -67,13 +77,15 @@ def candidates(
     asked = set(references)
     everywhere = domains.every(snapshot) if any(r.domain is None for r in asked) else []
     places = {r: [(d.id, r.name) for d in ([r.domain] if r.domain else everywhere)] for r in asked}
-    held = holders(snapshot, (place for some in places.values() for place in some))
+    wanted = [place for some in places.values() for place in some]
+    [found] = snapshot.run("names/entities", wanted=_keys(wanted))
+    held = holders_among((Claim(*claim) for claim in found["names"]), wanted)
+    loaded = {entity.id: entity for entity in entities.learn(snapshot, found["entities"])}
     best = {}
     for reference, some in places.items():
         claims = [claim for place in some for claim in held[place]]
         claims = exact(reference.name, claims) or claims
         best[reference] = sorted({claim.entity_id for claim in claims})
-    loaded = entities.load(snapshot, (entity_id for ids in best.values() for entity_id in ids))
     return {reference: [loaded[i] for i in ids] for reference, ids in best.items()}
 
 
@@ -119,6 +131,10 @@ def absence(snapshot: Snapshot, reference: Reference) -> str:
     message = f"There is no entity {name!r}" + (f" in domain {domain.name!r}." if domain else ".")
     if close := nearest(snapshot, [name], domain)[name]:
         message += f" Nearest: {names.listed(close)}."
+    if snapshot.looks_back:
+        return (
+            f"{message} That is as known at {times.iso(snapshot.known_at)}; try a later known_at."
+        )
     anywhere = Reference(name, None)
     if domain and (elsewhere := candidates(snapshot, [anywhere])[anywhere]):
         message += f" That name exists in {names.listed({e.domain: e for e in elsewhere})}."

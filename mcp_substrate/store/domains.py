@@ -1,8 +1,9 @@
 """Finding and creating domains."""
 
-from mcp_substrate.model import names
+from mcp_substrate.model import names, times
 from mcp_substrate.model.errors import NotFound
 from mcp_substrate.model.records import Domain
+from mcp_substrate.model.times import Instant
 from mcp_substrate.store import decode
 from mcp_substrate.store.commit import Commit
 from mcp_substrate.store.snapshot import Snapshot
@@ -13,11 +14,20 @@ def every(snapshot: Snapshot) -> list[Domain]:
     return [decode.domain(row["domain"]) for row in snapshot.run("domains/all")]
 
 
+def activity(snapshot: Snapshot) -> dict[int, tuple[int, Instant]]:
+    """By domain id: how many sessions callers have begun, and when the latest began."""
+    return {row["id"]: (row["sessions"], row["latest"]) for row in snapshot.run("domains/activity")}
+
+
 def named(snapshot: Snapshot, name: str) -> Domain | None:
     """The domain of exactly this name."""
-    if name not in snapshot.known_domains:
+    # A domain never changes within an epoch, so the connection remembers those it has met.
+    met, key = snapshot.transaction.bolt.domains, (snapshot.pin.epoch, name)
+    if key not in met:
         for row in snapshot.run("domains/named", name=name):
-            snapshot.known_domains[name] = decode.domain(row["domain"])
+            met[key] = decode.domain(row["domain"])
+    if key in met and met[key].t_created <= snapshot.known_at:
+        return met[key]
     return snapshot.known_domains.get(name)
 
 
@@ -38,6 +48,8 @@ def require(snapshot: Snapshot, name: str) -> Domain:
 def absence(snapshot: Snapshot, name: str) -> str:
     """What to tell a caller who named a domain that is not there."""
     nearest = names.suggest(name, (domain.name for domain in every(snapshot)))
+    if snapshot.looks_back:
+        return f"No domain {name!r} was known at {times.iso(snapshot.known_at)}.{nearest}"
     return f"There is no domain {name!r}.{nearest} See list_domains, or call create_domain."
 
 

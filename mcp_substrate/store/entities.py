@@ -34,10 +34,15 @@ def load(snapshot: Snapshot, ids: Iterable[int]) -> dict[int, Entity]:
     known = snapshot.known_entities
     missing = [entity_id for entity_id in wanted if entity_id not in known]
     for start in range(0, len(missing), _CHUNK):
-        for raw in snapshot.value("entities/view", ids=missing[start : start + _CHUNK]):
-            entity = _entity(raw, snapshot.valid_at)
-            known[entity.id] = entity
+        learn(snapshot, snapshot.value("entities/view", ids=missing[start : start + _CHUNK]))
     return {entity_id: known[entity_id] for entity_id in wanted if entity_id in known}
+
+
+def learn(snapshot: Snapshot, views: Iterable[list[Any]]) -> list[Entity]:
+    """The entities that a statement returned by `@view`. The snapshot keeps them for `load`."""
+    found = [_entity(raw, snapshot.valid_at) for raw in views]
+    snapshot.known_entities.update((entity.id, entity) for entity in found)
+    return found
 
 
 def _entity(raw: list[Any], valid_at: Instant) -> Entity:
@@ -83,16 +88,16 @@ def newest(
     `start` is the time of an entity's highest version and its id; the list begins with it.
     """
     from_time, from_id = start or (snapshot.known_at, snapshot.pin.last_id)
-    while ids := snapshot.value(
+    while views := snapshot.value(
         "entities/newest",
         domain_id=domain.id,
         from_time=times.to_datetime(from_time),
         from_id=from_id,
         limit=chunk,
     ):
-        found = list(load(snapshot, ids).values())
+        found = learn(snapshot, views)
         yield found
-        if len(ids) < chunk:
+        if len(found) < chunk:
             return
         from_time, from_id = found[-1].head.t_created, found[-1].id - 1
 

@@ -31,9 +31,7 @@ class Author(NamedTuple):
 
 def require(snapshot: Snapshot, session_id: str) -> Session:
     for row in snapshot.run("sessions/find", session_id=session_id):
-        session = decode.session(row["session"])
-        snapshot.known_domains[session.domain.name] = session.domain
-        return session
+        return decode.session(row["session"])
     raise NotFound(
         f"There is no session {session_id[:80]!r}. Pass the session_id that begin_session "
         "returned, or call begin_session for a new one."
@@ -42,7 +40,9 @@ def require(snapshot: Snapshot, session_id: str) -> Session:
 
 def join(commit: Commit, session_id: str) -> Session:
     """Make the commit the work of a session, which must be open."""
-    session = require(commit, session_id)
+    session = commit.expected_session
+    if session is None or session.id != session_id:
+        session = require(commit, session_id)
     if session.ended_at is not None:
         raise SessionEnded(
             f"Session {session_id!r} ended at {times.iso(session.ended_at)}. "

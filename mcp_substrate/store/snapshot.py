@@ -51,6 +51,11 @@ class Snapshot:
             "is_latest": self.is_latest,
         }
 
+    @property
+    def looks_back(self) -> bool:
+        """Whether there are commits that it does not see."""
+        return self.known_at < self.pin.published
+
     def at_instant(self, valid_at: Instant) -> "Snapshot":
         """The same commit at another instant of valid time."""
         return Snapshot(self.transaction, self.pin, valid_at, self.max_chars)

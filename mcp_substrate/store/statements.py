@@ -13,6 +13,9 @@ from mcp_substrate.model import ontology
 
 _ROOT = files("mcp_substrate.cypher")
 _MACRO = re.compile(r"@(\w+)\(([^()]*)\)")
+# Newer servers default to a newer language. Index hints fix each plan, so planning it again
+# whenever a growing store's statistics shift would only stall calls.
+_OPTIONS = "CYPHER 5 replan=skip "
 
 
 @dataclass(frozen=True)
@@ -29,9 +32,17 @@ def statement(name: str) -> Statement:
     used = frozenset(re.findall(r"\$(\w+)", text))
     if used != {parameter.lstrip("$") for parameter in declared}:
         raise ValueError(f"{name} declares {declared} but uses {sorted(used)}")
-    # Newer servers default to a newer language. Index hints fix each plan, so planning it again
-    # whenever a growing store's statistics shift would only stall calls.
-    return Statement(f"CYPHER 5 replan=skip {text}", used)
+    return Statement(_OPTIONS + text, used)
+
+
+@cache
+def together(names: tuple[str, ...]) -> str:
+    """Writing statements as one, which finds the `$rows` of each under its name in `$staged`."""
+    bodies = (
+        statement(name).text.removeprefix(_OPTIONS).replace("$rows", f"$staged.`{name}`")
+        for name in names
+    )
+    return _OPTIONS + "\n".join(f"CALL () {{\n{body}\n}}" for body in bodies)
 
 
 def names_in(folder: str) -> list[str]:

@@ -9,7 +9,7 @@ from mcp_substrate.model import times
 from mcp_substrate.model.deadline import Deadline
 from mcp_substrate.model.errors import OutcomeUnknown, SubstrateError
 from mcp_substrate.model.times import Instant
-from mcp_substrate.store import schema
+from mcp_substrate.store import decode, schema
 from mcp_substrate.store.address import ConnectionLost, Contended
 from mcp_substrate.store.commit import Commit
 from mcp_substrate.store.database import Database
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_ALL_TIME = times.to_datetime(times.LAST)
 _PAUSES_S = (0.0, 0.1, 0.5, 1.5)
 
 UNSURE = (
@@ -51,7 +52,7 @@ class Store:
         def attempt(bolt: "Bolt") -> T:
             with bolt.transaction(deadline, write=False) as transaction:
                 if known_at is None:
-                    pin = _pin(transaction.run_ahead("clock/read"))
+                    pin = _pin(transaction.run("clock/read"))
                     default = max(times.now(), pin.at)
                 else:
                     pin, default = pin_at(transaction, known_at), known_at
@@ -66,10 +67,14 @@ class Store:
         deadline: Deadline,
         *,
         tool: str,
+        session_id: str | None = None,
         max_chars: int | None = None,
     ) -> T:
-        """Run `work` and commit what it staged: all of it, once, or nothing."""
-        write = _Write(work, deadline, tool, max_chars)
+        """Run `work` and commit what it staged: all of it, once, or nothing.
+
+        `session_id` is only a hint of the session that `work` will join.
+        """
+        write = _Write(work, deadline, tool, session_id, max_chars)
         try:
             return self._persist(write.attempt, deadline)
         except SubstrateError as error:
@@ -97,8 +102,14 @@ class _Write(Generic[T]):
     """One request, over however many attempts it takes."""
 
     def __init__(
-        self, work: Callable[[Commit], T], deadline: Deadline, tool: str, max_chars: int | None
+        self,
+        work: Callable[[Commit], T],
+        deadline: Deadline,
+        tool: str,
+        session_id: str | None,
+        max_chars: int | None,
     ) -> None:
+        self._session_id = session_id
         self._work = work
         self._deadline = deadline
         self._tool = tool
@@ -112,7 +123,9 @@ class _Write(Generic[T]):
         behind = False
         try:
             with bolt.transaction(self._deadline, write=True) as transaction:
-                clock = transaction.run("clock/lock")
+                clock = transaction.run(
+                    "clock/lock", session_id=self._session_id or "", known_at=_ALL_TIME
+                )
                 previous = _pin(clock)
                 behind = clock[0]["published"] < previous.at
                 # With the lock in hand, an earlier attempt has either committed or never will.
@@ -120,6 +133,8 @@ class _Write(Generic[T]):
                     return self._result
                 self.sent = False
                 commit = Commit(transaction, previous, self._max_chars)
+                if clock[0]["session"]:
+                    commit.expected_session = decode.session(clock[0]["session"])
                 self._result = self._work(commit)
                 if not commit.is_empty:
                     commit.send(self._tool, self._request_id)
@@ -136,7 +151,7 @@ class _Write(Generic[T]):
 
 def pin_at(transaction: "Transaction", known_at: Instant) -> Pin:
     """The last commit at or before an instant."""
-    clock = transaction.run_ahead("clock/read_at", instant=times.to_datetime(known_at))
+    clock = transaction.run("clock/read_at", instant=times.to_datetime(known_at))
     return _pin(clock, known_at)
 
 

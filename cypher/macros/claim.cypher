@@ -1,0 +1,3 @@
+// A name or alias and its holder, in the order of store/directory.py's Claim.
+// Arguments: name
+[<name>.domain_id, <name>.text, <name>.entity_id, <name>.alias]
