@@ -33,23 +33,6 @@ from mcp_substrate.memory.why import WhyReply
 from mcp_substrate.registry.fields import DurationLike, TimeLike
 from mcp_substrate.temporal.shapes import Aggregates, Motifs, Reachability, SpellPairs, TimedPaths
 
-EntityType = Literal[
-    "Actor",
-    "Structure",
-    "Artifact",
-    "Event",
-    "Insight",
-    "Pattern",
-    "Challenge",
-    "Solution",
-    "Lesson",
-    "Rationale",
-    "Person",
-    "Organization",
-    "System",
-    "Process",
-    "Configuration",
-]
 ConnectionType = Literal[
     "ENABLING",
     "REQUIRING",
@@ -78,6 +61,25 @@ class NewConnectionDict(TypedDict, total=False):
     valid_from: TimeLike | None
     valid_to: TimeLike | None
     at: TimeLike | None
+
+
+EntityType = Literal[
+    "Actor",
+    "Structure",
+    "Artifact",
+    "Event",
+    "Insight",
+    "Pattern",
+    "Challenge",
+    "Solution",
+    "Lesson",
+    "Rationale",
+    "Person",
+    "Organization",
+    "System",
+    "Process",
+    "Configuration",
+]
 
 
 class NewEntityDict(TypedDict, total=False):
@@ -156,7 +158,7 @@ class Methods(ABC):
         names: Sequence[str],
         domain: str | None = None,
         hops: int = 1,
-        types: Sequence[EntityType | ConnectionType] | None = None,
+        types: Sequence[str] | None = None,
         history: bool = False,
         *,
         valid_at: TimeLike | None = None,
@@ -374,7 +376,7 @@ class Methods(ABC):
         name: str,
         domain: str | None = None,
         include_cross_domain: bool = True,
-        rel_types: Sequence[ConnectionType] | None = None,
+        rel_types: Sequence[ConnectionType | Literal["EVOLVED_FROM"]] | None = None,
         undirected: bool = True,
         memory_gb: str = "2GB",
         *,

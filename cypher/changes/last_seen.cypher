@@ -1,9 +1,12 @@
-// The time of a session's last commit, and how many later commits wrote connections in its domain.
+// What became of a domain from the start of a session on: the time of that session's last commit,
+// and the commits of others that changed what is believed.
 // Parameters: $session_id, $domain_id, $started_at, $known_at
 MATCH (commit:_Commit)
 USING INDEX SEEK commit:_Commit(at)
 WHERE $started_at <= commit.at <= $known_at AND $domain_id IN commit.domains
-WITH max(CASE WHEN commit.session_id = $session_id THEN commit.at END) AS last,
-  collect(CASE WHEN commit.connects THEN commit.at END) AS connecting
-WITH coalesce(last, $started_at) AS last, connecting
-RETURN @micros(last) AS at, size([at IN connecting WHERE at > last]) AS connection_writes
+WITH commit, coalesce(commit.session_id = $session_id, false) AS own
+WITH commit, own, NOT own AND size(commit.entities) > 0 AS news ORDER BY commit.at
+RETURN collect(CASE WHEN own THEN @micros(commit.at) END) AS own,
+  min(CASE WHEN news THEN @micros(commit.at) END) AS first_news,
+  count(CASE WHEN news AND commit.connects THEN 1 END) AS connection_writes,
+  collect(CASE WHEN news AND commit.tool = 'revise_connections' THEN @micros(commit.at) END) AS revisions

@@ -10,7 +10,7 @@ from mcp_substrate.analytics.engines import Engine, engine_for
 from mcp_substrate.model import ontology
 from mcp_substrate.model.errors import InvalidArgument, SubstrateError
 from mcp_substrate.registry import Reply, Toolset, operation
-from mcp_substrate.registry.fields import ConnectionType, Name, OptionalName, doc
+from mcp_substrate.registry.fields import Name, OptionalName, doc, one_of
 from mcp_substrate.store import domains, projections
 from mcp_substrate.store.projections import Recipe
 from mcp_substrate.store.snapshot import Snapshot
@@ -18,6 +18,9 @@ from mcp_substrate.store.snapshot import Snapshot
 log = logging.getLogger(__name__)
 
 _SIZE = re.compile(r"(\d{1,6}(?:\.\d{1,9})?) ?(?:([KMGT])(?:I?B)?)?", re.I)
+
+# EVOLVED_FROM adds nothing, as it joins no entities, but callers of mcp-temporal-knowledge pass it.
+_EdgeType = Annotated[str, one_of(*ontology.CONNECTIONS, *ontology.CHAIN_EDGES)]
 
 
 class Projected(TypedDict):
@@ -63,7 +66,7 @@ def gds_create_projection(
     name: Name,
     domain: Annotated[OptionalName, doc("Default: every domain.")] = None,
     include_cross_domain: Annotated[bool, doc("Add its neighbours in other domains.")] = True,
-    rel_types: Annotated[list[ConnectionType] | None, doc("Default: all.")] = None,
+    rel_types: Annotated[list[_EdgeType] | None, doc("Default: all.")] = None,
     undirected: bool = True,
     memory_gb: Annotated[str, AfterValidator(_check_size), doc("Refuse a larger graph.")] = "2GB",
 ) -> ProjectionCreated:
@@ -78,7 +81,7 @@ def gds_create_projection(
         known_at=snapshot.known_at,
         domain=domains.require(snapshot, domain).name if domain else None,
         include_cross_domain=include_cross_domain,
-        types=sorted(set(rel_types or ontology.CONNECTIONS)),
+        types=sorted(ontology.CONNECTIONS.keys() & set(rel_types or ontology.CONNECTIONS)),
         undirected=undirected,
         max_bytes=_bytes(memory_gb),
     )

@@ -20,6 +20,7 @@ def call(
     arguments: Annotated[
         str, typer.Argument(metavar="[JSON]", help="One object, or - for standard input.")
     ] = "{}",
+    _as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
     """Call a tool and print its reply as JSON. A refusal is JSON too, with exit status 1.
 

@@ -25,7 +25,7 @@ from mcp_substrate.store.snapshot import Snapshot
 T = TypeVar("T")
 
 _CHUNK = 200
-_KINDS: dict[ClosedReason, str] = {"wrong": "retracted", "merged": "changed"}
+_KINDS: dict[ClosedReason, str] = {"wrong": "retracted", "merged": "changed", "renamed": "changed"}
 
 
 class ConnectionName(TypedDict):
@@ -144,9 +144,13 @@ def _of_entity(snapshot: Snapshot, entity: Entity, step: Step) -> Change:
     closed, opened = _carving(step.rows, version.t_created)
     affected = intervals.differences(closed, opened)
     new = next((segment for segment in opened if segment.value == version), None)
-    before, after = _during(closed, [new.interval] if new else affected), new or _during(opened, [])
-    if version.reason == "merged" and version.merged_into is None:
-        # The survivor of a merge gains names, and keeps its states.
+    # A correction that moves a boundary reopens the neighbour, which is not what it corrected.
+    kept = {segment.value.number for segment in opened}
+    gone = [s for s in closed if version.reason == "corrected" and s.value.number not in kept]
+    before = _during(gone or closed, [new.interval] if new else affected)
+    after = new or _during(opened, [])
+    if version.reason in ("merged", "renamed") and version.merged_into is None:
+        # Only the names changed.
         before = after = entity.state
 
     def view(state: Segment[Version] | None, named: Version | None) -> EntityView | None:

@@ -6,28 +6,18 @@ from typing import TypedDict
 
 from mcp_substrate.knowledge import doubts
 from mcp_substrate.knowledge.findings import Reviewer
-from mcp_substrate.model import howto, times
-from mcp_substrate.model.records import Entity, Reason, Session, Version
-from mcp_substrate.registry import ToolCall
+from mcp_substrate.knowledge.news import BriefChange, SinceLastVisit, day, short, since_last_visit
+from mcp_substrate.model import howto
+from mcp_substrate.model.records import Entity, Session
 from mcp_substrate.registry.replies import size
-from mcp_substrate.store import changes, entities, sessions
+from mcp_substrate.store import sessions
 from mcp_substrate.store.snapshot import Snapshot
 
 _MOST_CHARS = 6_000
 _SUMMARIES = 3
 _SESSIONS_SEARCHED = 12
 _RELEVANT = 5
-_CHANGES = 8
 _FINDINGS = 5
-# What was believed and no longer is matters more to someone coming back than what is new.
-_KINDS: dict[Reason, str] = {
-    "wrong": "retracted",
-    "corrected": "corrected",
-    "ended": "ended",
-    "changed": "changed",
-    "merged": "merged",
-    "created": "created",
-}
 
 
 class PastSession(TypedDict):
@@ -40,21 +30,6 @@ class PastSession(TypedDict):
 class Gist(TypedDict):
     name: str
     description: str
-
-
-class BriefChange(TypedDict):
-    kind: str
-    name: str
-    description: str
-    note: str | None
-    when: str
-
-
-class SinceLastVisit(TypedDict):
-    since: str
-    counts: dict[str, int]
-    changes: list[BriefChange]
-    see_all: ToolCall
 
 
 class BriefFinding(TypedDict):
@@ -86,20 +61,20 @@ def brief(
     if not own and len(recent) == _SESSIONS_SEARCHED:
         own = sessions.latest(snapshot, session.domain, 1, session.user)
     summarised = [past for past in recent if past.summary.strip()][-_SUMMARIES:]
-    since = _since(snapshot, own[-1], relevant) if own else None
+    since = since_last_visit(snapshot, own[-1], relevant[:_RELEVANT]) if own else None
     review = _review(snapshot, session, relevant)
     briefing = Briefing(
         overview=_overview(snapshot, session, total, since, review),
         relevant=[
-            Gist(name=entity.name, description=_short(entity.content.description, 160))
+            Gist(name=entity.name, description=short(entity.content.description, 160))
             for entity in relevant[:_RELEVANT]
         ],
         last_sessions=[
             PastSession(
-                when=_day(past.started_at),
-                user=_short(past.user, 60),
-                purpose=_short(past.purpose, 100),
-                summary=_short(past.summary, 400),
+                when=day(past.started_at),
+                user=short(past.user, 60),
+                purpose=short(past.purpose, 100),
+                summary=short(past.summary, 400),
             )
             for past in reversed(summarised)
         ],
@@ -122,55 +97,17 @@ def brief(
 def _overview(
     snapshot: Snapshot, session: Session, total: int, since: SinceLastVisit | None, review: Review
 ) -> str:
-    about = _short(session.domain.description, 160).rstrip(".")
-    parts = [f"Today is {_day(snapshot.valid_at)}.", f"Domain: {about}." if about else ""]
+    about = short(session.domain.description, 160).rstrip(".")
+    parts = [f"Today is {day(snapshot.valid_at)} (UTC).", f"Domain: {about}." if about else ""]
     parts.append(f"Entities in force: {total}.")
     if since is None:
         parts.append("This is this user's first session here.")
     else:
-        news = "see since_last_visit" if since["counts"] else "nothing has changed since"
+        news = "see since_last_visit" if since["counts"] else "nobody else has changed anything"
         parts.append(f"This user was last here on {since['since'][:10]}; {news}.")
     if doubtful := sum(review["counts"].values()):
         parts.append(f"In doubt: {doubtful}; review_knowledge gives the call that settles each.")
     return " ".join(part for part in parts if part)
-
-
-def _since(snapshot: Snapshot, last: Session, relevant: Sequence[Entity]) -> SinceLastVisit:
-    seen_at, connection_writes = changes.last_seen(snapshot, last)
-    tallies = changes.tallies(snapshot, last.domain, seen_at, _CHANGES)
-    counts = {
-        kind: tallies[reason].versions for reason, kind in _KINDS.items() if reason in tallies
-    }
-    if connection_writes:
-        counts["connection_writes"] = connection_writes
-
-    news = [entity.head for entity in relevant[:_RELEVANT] if entity.head.t_created > seen_at]
-    news += [v for reason in _KINDS if reason in tallies for v in tallies[reason].latest]
-    first: dict[int, Version] = {}
-    for version in news:
-        if version.absorbs_through is None:
-            first.setdefault(version.entity_id, version)
-    shown = list(first.values())[:_CHANGES]
-    now = entities.load(snapshot, (version.entity_id for version in shown))
-    arguments = {"domain": last.domain.name, "start": times.iso(seen_at + 1)}
-    return SinceLastVisit(
-        since=times.iso(seen_at),
-        counts=counts,
-        changes=[_change(version, now[version.entity_id]) for version in shown],
-        see_all=ToolCall(tool="get_changes", arguments=arguments),
-    )
-
-
-def _change(version: Version, entity: Entity) -> BriefChange:
-    # The text is what is believed now: a later version may have replaced the one that is named.
-    status = "" if entity.status == "current" else f"({entity.status}) "
-    return BriefChange(
-        kind=_KINDS[version.reason],
-        name=entity.name,
-        description=status + _short(entity.content.description, 160),
-        note=version.note and _short(version.note, 120),
-        when=_day(version.t_created),
-    )
 
 
 def _review(snapshot: Snapshot, session: Session, relevant: Sequence[Entity]) -> Review:
@@ -185,15 +122,6 @@ def _review(snapshot: Snapshot, session: Session, relevant: Sequence[Entity]) ->
     return Review(
         counts=dict(Counter(finding["kind"] for finding in found)),
         findings=[
-            BriefFinding(kind=f["kind"], names=f["names"], why=_short(f["why"], 300)) for f in top
+            BriefFinding(kind=f["kind"], names=f["names"], why=short(f["why"], 300)) for f in top
         ],
     )
-
-
-def _day(instant: times.Instant) -> str:
-    return times.iso(instant)[:10]
-
-
-def _short(text: str, most: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= most else text[: most - 1] + "…"

@@ -84,7 +84,9 @@ def get_chain_history(
 
 
 def _restated(version: Version, rows: Sequence[Row[Version]]) -> int:
-    """The version whose states this one stands for: a merge has none of its own."""
-    if version.reason == "merged" and (then := history.believed_at(rows, version.t_created)):
+    """The version whose states this one stands for: a merge or a rename has none of its own."""
+    if version.reason in ("merged", "renamed") and (
+        then := history.believed_at(rows, version.t_created)
+    ):
         return intervals.nearest(then, version.t_created).value.number
     return version.number

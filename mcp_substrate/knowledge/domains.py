@@ -2,7 +2,7 @@
 
 from typing import Annotated, TypedDict
 
-from mcp_substrate.model import times
+from mcp_substrate.model import names, times
 from mcp_substrate.model.records import Domain
 from mcp_substrate.registry import Reply, Stream, Toolset, listing, operation
 from mcp_substrate.registry.fields import Name, doc
@@ -65,4 +65,11 @@ def create_domain(
     """
     existing = domains.named(commit, name)
     domain = existing or domains.create(commit, name, description)
-    return DomainReply(result=CreatedDomain(**_view(domain), created=existing is None))
+    reply = DomainReply(result=CreatedDomain(**_view(domain), created=existing is None))
+    if existing is None:
+        alike = [other.name for other in domains.every(commit) if names.alike(name, other.name)]
+        if alike:
+            reply["notice"] = (
+                f"This domain is new. Check that you did not mean {names.listed(alike[:3])}."
+            )
+    return reply

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple, TypedDict
 
 from mcp_substrate.knowledge.findings import Finding, Reviewer
@@ -49,7 +50,12 @@ def undermined(reviewer: Reviewer) -> list[Finding]:
     mistakes = sorted(doubts.mistakes(snapshot), key=lambda version: -version.t_created)
     if not mistakes:
         return []
-    causes = {version.entity_id: version for version in mistakes}
+    entities.load(snapshot, (version.entity_id for version in mistakes))
+    causes: dict[int, Version] = {}
+    for version in mistakes:
+        # What rested on a duplicate now rests on the entity that it was folded into.
+        holder = entities.survivor(snapshot, version.entity_id).id
+        causes.setdefault(holder, replace(version, entity_id=holder))
     trails = _trails(snapshot, list(causes))
     known = entities.load(snapshot, [*trails, *causes])
     ids = [i for i in trails if known[i].domain_id == reviewer.domain.id and _is_live(known[i])]

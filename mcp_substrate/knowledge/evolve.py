@@ -105,28 +105,47 @@ def evolve_knowledge(
     new_name, new_aliases = _names(commit, entity, rename_to, aliases, distinct=distinct)
     version = chains.successor(commit, entity, content, reason, note)
     version = replace(version, name=new_name, aliases=new_aliases)
-    after = plan.apply(before, version)
     same_names = (new_name, set(new_aliases)) == (entity.name, set(entity.aliases))
+    revives = entity.status != "current" and description is not None
+    if (
+        not (same_names or revives)
+        and timing == evolution.Timing()
+        and content == plan.base.value.content
+    ):
+        # Names have no valid time. A state of their own would split the one in force, and a
+        # later correction would then reach only half of it.
+        version = replace(version, reason="renamed", content=entity.content)
+        after, interval = before, entity.state.interval
+    else:
+        after, interval = plan.apply(before, version), plan.interval
     if same_names and not intervals.differences(before, after, lambda held: held.content):
         raise NothingToChange(
             f"That is what is already believed of {entity.name!r}. If you checked it and it "
             "still holds, use confirm_knowledge."
         )
 
-    shaken = doubts.resting_on(commit, entity) if reason == "corrected" else []
+    shaken = doubts.resting_on(commit, entity) if version.reason == "corrected" else []
     evolved = chains.append(commit, entity, version, rows, after)
-    result = Evolved(
-        **written(evolved, version),
-        **span(plan.interval),
-        evolved=True,
-        reason=reason,
-        aliases=list(new_aliases),
-        status=evolved.status,
-        displaced=displaced(before, after),
-        undermined=shaken,
+    reply = EvolveReply(
+        result=Evolved(
+            **written(evolved, version),
+            **span(interval),
+            evolved=True,
+            reason=version.reason,
+            aliases=list(new_aliases),
+            status=evolved.status,
+            displaced=displaced(before, after),
+            undermined=shaken,
+        )
     )
-    paths = ("result.displaced", "result.undermined")
-    return listing(EvolveReply(result=result), *paths, rest=changes_of(commit, entity.domain))
+    if version.reason != "renamed" and commit.at not in interval:
+        in_force = evolved.status == "current"
+        today = f"Version {evolved.state.value.number} is" if in_force else "No version is"
+        reply["notice"] = f"This version holds {interval}. {today} in force today."
+        if entity.status == "current" and not in_force:
+            reply["notice"] += " To correct only a part of a state's time, use `during`."
+    paths = ("result.undermined", "result.displaced")
+    return listing(reply, *paths, rest=changes_of(commit, entity.domain))
 
 
 def displaced(

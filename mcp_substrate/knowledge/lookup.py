@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from mcp_substrate.knowledge.fields import AnyDomain, optional_domain
 from mcp_substrate.knowledge.views import (
@@ -18,13 +18,13 @@ from mcp_substrate.model import ontology
 from mcp_substrate.model.errors import NotFound
 from mcp_substrate.model.records import Connection, Entity, Row
 from mcp_substrate.registry import Reply, Stream, Toolset, listing, operation
-from mcp_substrate.registry.fields import Name, doc, one_of
+from mcp_substrate.registry.fields import Name, doc
 from mcp_substrate.store import connections, directory, entities, sessions
 from mcp_substrate.store.directory import Reference
 from mcp_substrate.store.snapshot import Snapshot
 
 Hops = Annotated[int, Field(ge=0, le=3)]
-_AnyType = Annotated[str, one_of(*ontology.CONNECTIONS, *ontology.TYPES, *ontology.SUB_LABELS)]
+_AnyType = Annotated[str, AfterValidator(ontology.check_label)]
 
 
 class ReachedEntity(EntityView):
@@ -66,7 +66,7 @@ def get_knowledge(
     domain: AnyDomain = None,
     hops: Annotated[Hops, doc("How far to follow connections, either way.")] = 1,
     types: Annotated[
-        list[_AnyType] | None, doc("Follow only these connections, or reach only these entities.")
+        list[_AnyType] | None, doc("Connection types to follow, or entity types to reach.")
     ] = None,
     history: Annotated[bool, doc("Add every past row of the connections, and `states`.")] = False,
 ) -> Stream[Knowledge]:

@@ -23,6 +23,7 @@ class Absorbed(TypedDict):
 
 class Merged(Written):
     merged: bool
+    status: str
     aliases: list[str]
     duplicates_removed: int
     edges_redirected: int
@@ -60,6 +61,7 @@ def merge_knowledge(
     result = Merged(
         **written(kept, kept.head),
         merged=True,
+        status=kept.status,
         aliases=list(kept.aliases),
         duplicates_removed=len(versions),
         edges_redirected=moved,
@@ -70,13 +72,13 @@ def merge_knowledge(
     )
     before = {"name": entity.name, "domain": place.name, "known_at": times.iso(commit.known_at)}
     rest = ToolCall(tool="get_chain_history", arguments=before)
-    return listing(MergeReply(result=result), "result.absorbed_descriptions", rest=rest)
-
-
-def _restate(commit: Commit, entity: Entity, version: Version) -> Entity:
-    """Append a version that changes no state."""
-    rows = entities.states(commit, [entity.id], times.NO_START)[entity.id]
-    return chains.append(commit, entity, version, rows, history.believed(rows))
+    reply = MergeReply(result=result)
+    if entity.status == "current" and kept.status != "current":
+        reply["notice"] = (
+            f"{entity.name!r} was in force, but {kept.name!r} keeps its own states and is "
+            f"{kept.status}. If it holds today, say so with evolve_knowledge."
+        )
+    return listing(reply, "result.absorbed_descriptions", rest=rest)
 
 
 def _compact(commit: Commit, entity: Entity, versions: list[Version], note: str | None) -> Entity:
@@ -86,7 +88,7 @@ def _compact(commit: Commit, entity: Entity, versions: list[Version], note: str 
             "To fold it into another entity, pass `into`."
         )
     version = chains.successor(commit, entity, entity.content, "merged", note)
-    return _restate(commit, entity, replace(version, absorbs_through=entity.head.number))
+    return chains.restate(commit, entity, replace(version, absorbs_through=entity.head.number))
 
 
 def _fold(
@@ -133,4 +135,4 @@ def _fold(
         aliases=tuple(alias for alias in aliases if alias != survivor.name),
         absorbed=(*survivor.head.absorbed, *duplicate.family),
     )
-    return _restate(commit, survivor, version), count
+    return chains.restate(commit, survivor, version), count

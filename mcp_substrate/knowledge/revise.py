@@ -188,7 +188,7 @@ def _choose(
         which = " ".join(repr(part) for part in given if part is not None)
         raise NotFound(
             f"There is no connection {which}. get_knowledge with `history` lists an entity's "
-            "connections with their ids."
+            "connections with their ids. To change a label, give `new_label`."
         )
     latest = [history.last_believed(found[number]) for number in numbers[:10]]
     listed = "; ".join(

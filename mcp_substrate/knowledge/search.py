@@ -1,5 +1,6 @@
 """Searching entities."""
 
+import re
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
@@ -16,6 +17,7 @@ from mcp_substrate.store import connections, domains, entities
 from mcp_substrate.store.snapshot import Snapshot
 
 _Label = Annotated[str, AfterValidator(ontology.check_label)]
+_OPERATORS = re.compile(r"\b(AND|NOT)\b|(?<!\S)[+-][^\W\d]")
 _Ranking = list[tuple[int, float]]
 
 
@@ -46,6 +48,11 @@ def search_knowledge(
     finder = Finder(snapshot, place, limit, types, include_ended)
     totals: dict[str, int] = {}
     reply = Slice(entities=[], connections=[])
+
+    if mode == "hybrid" and _OPERATORS.search(query):
+        reply["notice"] = (
+            'AND, NOT, + and - are plain text here. As operators they need mode "lucene".'
+        )
 
     def rank() -> list[Hit]:
         if mode == "name":

@@ -78,7 +78,9 @@ def opening(
         if fits:
             return whole, True
     chosen = _most_relevant(snapshot, domain, matches, most)
-    return _take(_with_connections(snapshot, chosen), room)[0], False
+    # One long text must not crowd out all the others.
+    brief = [entity for entity in chosen if len(entity.content.description) < room // 3]
+    return _take(_with_connections(snapshot, brief), room)[0], False
 
 
 def _most_relevant(

@@ -8,7 +8,9 @@ from mcp_substrate.model.times import NO_END, Instant
 
 T = TypeVar("T")
 
-Reason: TypeAlias = Literal["created", "changed", "corrected", "ended", "wrong", "merged"]
+Reason: TypeAlias = Literal[
+    "created", "changed", "corrected", "renamed", "ended", "wrong", "merged"
+]
 ClosedReason: TypeAlias = Reason | Literal["retracted"]
 Status: TypeAlias = Standing | Literal["wrong", "merged"]
 

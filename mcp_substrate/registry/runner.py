@@ -10,7 +10,13 @@ from mcp_substrate.inference import Models, embedder_for
 from mcp_substrate.localdb import LocalDatabase, Progress
 from mcp_substrate.model import names, times
 from mcp_substrate.model.deadline import Deadline
-from mcp_substrate.model.errors import NotFound, OutcomeUnknown, ReadOnly, SubstrateError
+from mcp_substrate.model.errors import (
+    InvalidArgument,
+    NotFound,
+    OutcomeUnknown,
+    ReadOnly,
+    SubstrateError,
+)
 from mcp_substrate.registry import arguments, paging
 from mcp_substrate.registry.cursors import Cursor, call_digest
 from mcp_substrate.registry.operations import OPERATIONS, Operation
@@ -106,6 +112,10 @@ class Runner:
         added = {name: checked.pop(name) for name in operation.added}
         call = call_digest(operation.name, checked)
         cursor = Cursor.decode(added["cursor"], call) if added.get("cursor") else None
+        if cursor and added.get("valid_at") not in (None, cursor.valid_at):
+            raise InvalidArgument(
+                "`cursor` continues at its own `valid_at`. Leave out one of them."
+            )
         return self.store.read(
             lambda snapshot: read(operation, snapshot, checked, call, cursor),
             deadline,

@@ -13,7 +13,7 @@ _MOST_GROUPS = 4
 _FIELDS = {"name": ("name_terms",), "description": ("terms",), None: ("name_terms", "terms")}
 _SPECIAL = re.compile(
     r"""(?<!\S)(?:
-        (?:(?P<field>name|description):)?(?P<word>[^\W_]+)(?P<mark>\*|~[012]?)(?!\S)
+        (?:(?P<field>name|description):)?(?P<word>[^\W_]+)(?P<mark>\*|~[012]?)(?:\.\d+)?(?!\S)
       | (?P<only>name|description):(?P<text>"[^"]*"|\S+)
     )""",
     re.X,
@@ -35,6 +35,8 @@ def keyword_query(text: str, domain_id: int | None, *, syntax: bool) -> str | No
             else:
                 fuzzy = sum("~" in clause for clause in clauses)
                 mark = "" if fuzzy >= _MOST_FUZZY and "~" in special["mark"] else special["mark"]
+                # Older Lucene took a likeness such as ~0.8, which is no count of edits.
+                mark = mark[:1] if "." in special[0] else mark
                 clauses += _partial(special["word"], mark, special["field"])
         text = _SPECIAL.sub(" ", text)
     clauses += _plain(text, None)

@@ -6,6 +6,7 @@ from mcp_substrate.model import history, intervals, names, terms, times
 from mcp_substrate.model.errors import NameTaken
 from mcp_substrate.model.intervals import ALWAYS, Interval, Segment
 from mcp_substrate.model.records import Content, Domain, Entity, Reason, Row, Status, Version
+from mcp_substrate.store import entities
 from mcp_substrate.store.commit import Commit
 from mcp_substrate.store.directory import Claim
 
@@ -119,6 +120,12 @@ def append(
     for text, is_alias in _claims(after) - _claims(entity):
         _claim(commit, after, text, is_alias)
     return after
+
+
+def restate(commit: Commit, entity: Entity, version: Version) -> Entity:
+    """Stage a version that changes no state."""
+    rows = entities.states(commit, [entity.id], times.NO_START)[entity.id]
+    return append(commit, entity, version, rows, history.believed(rows))
 
 
 def confirm(commit: Commit, entity: Entity) -> None:

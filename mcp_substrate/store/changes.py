@@ -36,6 +36,16 @@ class Step(NamedTuple):
     rows: list[Row[Version]]
 
 
+class Absence(NamedTuple):
+    own: list[Instant]
+    """The times of the session's own commits."""
+    first_news: Instant | None
+    """The time of the first commit by others that touched an entity."""
+    connection_writes: int
+    revisions: list[Instant]
+    """The times at which others revised connections."""
+
+
 class Tally(NamedTuple):
     versions: int
     latest: list[Version]
@@ -76,23 +86,29 @@ def rows_of(snapshot: Snapshot, wanted: Iterable[ConnectionEntry]) -> list[Row[C
     return [decode.connection(row) for row in raw]
 
 
-def tallies(snapshot: Snapshot, domain: Domain, after: Instant, limit: int) -> dict[Reason, Tally]:
-    """The versions written after an instant, by reason."""
-    rows = snapshot.run(
-        "changes/summary", domain_id=domain.id, after=times.to_datetime(after), limit=limit
-    )
-    return {r["reason"]: Tally(r["count"], [decode.version(v) for v in r["latest"]]) for r in rows}
-
-
-def last_seen(snapshot: Snapshot, session: Session) -> tuple[Instant, int]:
-    """When a session last wrote, and how many writes have changed connections since."""
+def absence(snapshot: Snapshot, session: Session) -> Absence:
+    """What others have done to a session's domain since that session began."""
     [row] = snapshot.run(
         "changes/last_seen",
         session_id=session.id,
         domain_id=session.domain.id,
         started_at=times.to_datetime(session.started_at),
     )
-    return row["at"], row["connection_writes"]
+    return Absence(**row)
+
+
+def tallies(snapshot: Snapshot, domain: Domain, away: Absence, limit: int) -> dict[Reason, Tally]:
+    """The versions that others wrote, by reason."""
+    if away.first_news is None:
+        return {}
+    rows = snapshot.run(
+        "changes/summary",
+        domain_id=domain.id,
+        start=times.to_datetime(away.first_news),
+        skipped=[times.to_datetime(at) for at in away.own if at > away.first_news],
+        limit=limit,
+    )
+    return {r["reason"]: Tally(r["count"], [decode.version(v) for v in r["latest"]]) for r in rows}
 
 
 def rows_at(

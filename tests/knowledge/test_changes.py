@@ -58,3 +58,12 @@ def test_the_valid_axis_is_the_difference_between_two_instants(notebook):
     assert notebook.call("get_changes", **window, around=["Home"])["total"] == 3
     assert notebook.call("get_changes", **window, around=["Home"], hops=0)["total"] == 1
     assert notebook.refused("get_changes", start="2015", end="2005").code == "invalid_time"
+
+
+def test_a_moved_boundary_is_logged_against_the_state_that_was_corrected(notebook):
+    notebook.create("Home", "Oslo")
+    notebook.evolve("Home", "Rome", valid_from="2020")
+
+    notebook.evolve("Home", "Pisa", reason="corrected", valid_from="2018")
+
+    assert brief(notebook.call("get_changes"))[-1] == ("corrected", "Home", "Rome", "Pisa")

@@ -238,3 +238,25 @@ def test_folding_a_duplicate_moves_its_connections_and_its_name(notebook):
     assert (again["id"], again["created"]) == (moved["id"], False)
     notebook.call("revise_connections", revisions=[{"action": "retract", "id": moved["id"]}])
     assert notebook.links("Ledger") == []
+
+
+def test_a_change_of_names_alone_leaves_valid_time_as_it_is(notebook):
+    notebook.create("Tom", "Born 1980.")
+    notebook.create("Barn", valid_to="1999")
+
+    notebook.evolve("Tom", rename_to="Thomas")
+    notebook.evolve("Barn", aliases=["Shed"])
+    notebook.evolve("Tom", "Born 1981.", reason="corrected")
+
+    assert years(notebook, "Thomas", "2000", None) == ["Born 1981."] * 2
+    assert notebook.get("Shed")["status"] == "ended"
+
+
+def test_a_write_that_is_not_in_force_today_says_so(notebook):
+    notebook.create("Home", "Oslo")
+
+    past = notebook.call(
+        "evolve_knowledge", name="Home", description="Rome", valid_to="2010", valid_from="2005"
+    )
+
+    assert "Version 1 is in force today" in past["notice"]

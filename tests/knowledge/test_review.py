@@ -105,3 +105,13 @@ def test_age_makes_an_entity_unconfirmed(notebook):
     assert findings(notebook, "unconfirmed") == []
     assert len(findings(notebook, "unconfirmed", valid_at="2999")) == 1
     assert len(findings(notebook, "unconfirmed", stale_after="0s")) == 1
+
+
+def test_folding_a_mistake_into_another_entity_settles_nothing(notebook):
+    notebook.create_all("Claim", "Study", "Paper")
+    notebook.connect("Claim", "REQUIRING", "Study")
+    notebook.evolve("Study", "Flawed.", reason="corrected")
+
+    notebook.call("merge_knowledge", name="Study", into="Paper")
+
+    assert undermined(notebook) == {"Claim": ["Claim", "Paper"]}

@@ -124,3 +124,26 @@ def test_the_briefing_tells_a_returning_user_what_others_did_and_what_is_doubtfu
     assert len(json.dumps(briefing, ensure_ascii=False)) <= 6000
     newcomer = notebook.call("begin_session", purpose="Look", user="new")["result"]["briefing"]
     assert newcomer["since_last_visit"] is None
+
+
+def test_the_briefing_has_what_others_did_while_the_last_session_was_open(notebook):
+    ann, bea = notebook.begin("notes", user="ann"), notebook.begin("notes", user="bea")
+    ann.create("Gate code", "1234")
+    link = ann.connect("Gate code", "CAUSING", "Gate code")
+    bea.evolve("Gate code", "9876", valid_from="2999")
+    bea.call("revise_connections", revisions=[{"action": "retract", "id": link["id"]}])
+    ann.create("Her own")
+    ann.call("end_session", summary="Done.")
+
+    briefing = notebook.call("begin_session", purpose="Look", user="ann")["result"]["briefing"]
+
+    since = briefing["since_last_visit"]
+    assert since["counts"] == {"changed": 1, "connection_writes": 1}
+    code, connection = since["changes"]
+    assert [code[key] for key in ("by", "was", "description", "valid_from")] == [
+        "bea",
+        "1234",
+        "9876",
+        "2999-01-01",
+    ]
+    assert (connection["kind"], connection["name"]) == ("retracted", "Gate code CAUSING Gate code")

@@ -63,7 +63,7 @@ def create_knowledge(world, session_id, entities):
         made.append(_append(world, thing, "created", _amended(content, new), None, cells))
     for thing in made:
         _check_aliases(world, thing, thing.aliases)
-    return {"result": [{"name": t.name, "status": t.status(world.day)} for t in made]}
+    return {"result": [{"name": t.name, "domain": t.domain} for t in made]}
 
 
 def evolve_knowledge(world, session_id, name, domain=None, reason="changed", **given):
@@ -90,6 +90,11 @@ def evolve_knowledge(world, session_id, name, domain=None, reason="changed", **g
         _take_name(world, thing, new_name, given.get("distinct"))
     _check_aliases(world, thing, aliases)
     renamed = world.update(thing, name=new_name, aliases=aliases)
+    undated = not given.keys() & {"valid_from", "valid_to", "during", "valid_at"}
+    restates = thing.cells[world.day] or "description" not in given
+    if undated and restates and content == thing.versions[base.value - 1].content:
+        reason, content, cells = "renamed", thing.content(world.day), thing.cells
+        days = thing.state(world.day).days
     after = _append(world, renamed, reason, content, given.get("note"), cells)
     if _meaning(after) == _meaning(thing):
         raise Refused("nothing_to_change")

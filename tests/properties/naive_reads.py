@@ -9,6 +9,7 @@ from itertools import pairwise
 from naive_time import BEGINNING, END, NOTHING, dates, differing, iso, nearest, runs, values
 from naive_world import Refused, between, only
 
+_KINDS = {"wrong": "retracted", "merged": "changed", "renamed": "changed"}
 _SOURCE_RESTS = {"REQUIRING", "EXTENDING"}
 _TARGET_RESTS = {"VALIDATION", "INFORMING", "ENABLING"}
 
@@ -137,7 +138,7 @@ def get_chain_history(worlds, day, name, domain=None):
             "confirmations": [{"at": iso(on)} for n, on in thing.confirmations if n == number],
             **_statement(version.content),
         }
-        if version.reason != "merged":
+        if version.reason not in ("merged", "renamed"):
             view["holds"] = [dates(run.days) for run in runs(thing.cells) if run.value == number]
         result.append(view)
     return {"result": result}
@@ -186,7 +187,7 @@ def _learned(before, after, latest, domain):
             or (old and old.hidden < thing.hidden)
         ):
             continue
-        kind = {"wrong": "retracted", "merged": "changed"}.get(version.reason, version.reason)
+        kind = _KINDS.get(version.reason, version.reason)
         affected = differing(values(old.cells if old else NOTHING), values(thing.cells))
         entry = {
             "kind": kind if thing.merged_into is None else "retracted",
@@ -234,10 +235,12 @@ def review_knowledge(worlds, day, domain, kinds):
             continue
         written = [version.day for version in thing.versions if version.reason != "merged"]
         checked = max(written + [on for _, on in thing.confirmations])
+        foundations = _foundations(world, thing.key, day)
         mistakes = [
             version.day
-            for key in _foundations(world, thing.key, day)
-            for version in world.things[key].versions
+            for other in world.things.values()
+            if _survivor(world, other) in foundations
+            for version in other.versions
             if version.reason in ("corrected", "wrong")
         ]
         if max(mistakes, default=0) > checked:
@@ -253,6 +256,14 @@ def review_knowledge(worlds, day, domain, kinds):
         if thing.status(day) == "current" and entity(thing, day)["expired"]:
             findings.append({"kind": "expired", "names": [thing.name]})
     return {"findings": Unordered(found for found in findings if found["kind"] in kinds)}
+
+
+def _survivor(world, thing):
+    return (
+        thing.key
+        if thing.merged_into is None
+        else _survivor(world, world.things[thing.merged_into])
+    )
 
 
 def _foundations(world, key, day):

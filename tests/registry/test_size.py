@@ -97,5 +97,22 @@ def test_one_huge_text_is_clipped_in_replies_and_kept_whole(open_store, limit):
 
     for reply in replies:
         assert_fits(reply, limit)
-    assert "shortened" in replies[-1]["clipped"]
+    assert replies[0]["result"][0]["name"] == "A"
+    assert replies[-2]["truncated"]
+    assert "shortened" in replies[-2]["clipped"]
     assert open_store(max_chars=None).get("A")["description"] == text + "!"
+
+
+def test_a_batch_of_a_hundred_is_echoed_whole(notebook):
+    batch = [{"name": f"Hive {i}", "type": "Event", "description": "x" * 135} for i in range(100)]
+
+    assert len(notebook.call("create_knowledge", entities=batch)["result"]) == 100
+
+
+def test_one_huge_text_leaves_room_for_the_rest_when_a_session_begins(notebook):
+    notebook.create("Manual", "hive " * 12_000)
+    notebook.create("Hive")
+
+    state = notebook.call("begin_session", purpose="hive manual")["result"]["domain_state"]
+
+    assert [entity["name"] for entity in state["entities"]] == ["Hive"]
