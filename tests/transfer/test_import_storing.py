@@ -88,7 +88,7 @@ def test_an_import_stores_what_create_connections_would(notebook, load, write):
         notebook.connect("Mill", "ASSOCIATED_WITH", "Mill"),
     ]
     assert [c["created"] for c in again] == [False] * 3
-    assert [c["properties"] for c in again] == [{"badge": "007"}, None, None]
+    assert [c.get("properties") for c in again] == [{"badge": "007"}, None, None]
     assert again[0]["id"] < again[1]["id"] < again[2]["id"]
     assert notebook.get("Ana")["labels"] == ["Actor", "Person"]
     assert (report["entities_created"], report["connections_created"]) == (3, 3)
