@@ -7,6 +7,8 @@ from typing import Any, Self
 
 import mcp_substrate.toolsets  # noqa: F401
 from mcp_substrate._methods import Methods
+from mcp_substrate.memory.fields import DEFAULT_DOMAIN
+from mcp_substrate.memory.reports import Consolidation
 from mcp_substrate.registry.environment import settings_from
 from mcp_substrate.registry.runner import Runner
 from mcp_substrate.transfer.options import (
@@ -112,6 +114,12 @@ class Substrate(Methods):
         return import_file(
             self._runner, Path(file), domain, options, dry_run=dry_run, on_progress=on_progress
         )
+
+    def consolidate(self, domain: str = DEFAULT_DOMAIN, if_due: int | None = None) -> Consolidation:
+        """List duplicates and clusters and add syntheses, as `mcp-substrate consolidate` does."""
+        from mcp_substrate.memory.consolidation import consolidate
+
+        return consolidate(self._runner, domain, if_due)
 
     def close(self) -> None:
         """Close the connection. A local Neo4j runs on until it has long been unused."""

@@ -75,7 +75,9 @@ class Writer:
         self.commit.known_entities[entity.id] = entity
         return entity
 
-    def note(self, text: str, kind: str | None, at: Instant | None) -> Outcome:
+    def note(
+        self, text: str, kind: str | None, at: Instant | None, *, is_new: bool = False
+    ) -> Outcome:
         """A memory without a subject, named after its text and time so that a repeat finds it."""
         content = _content(text, kind or ("Insight" if at is None else "Event"), at)
         for first in count(0, _PROBED):
@@ -87,6 +89,8 @@ class Writer:
                     start = None if at is None else min(at, self.commit.at)
                     return Outcome(self.create(name, content, Interval.of(start, None)), 1, True)
                 held = found[0]
+                if is_new:
+                    continue
                 is_current = held.status == "current" and not self.links.against(held.id)
                 if is_current and (held.content.description, held.content.at) == (text, at):
                     return Outcome(held, held.state.value.number, False)

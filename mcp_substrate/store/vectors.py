@@ -38,7 +38,7 @@ def obtain(
     import numpy as np
 
     with bolt.transaction(deadline, write=False) as transaction:
-        [row] = transaction.run_ahead(
+        [row] = transaction.run(
             "vectors/fetch", keys=list(keys), model=encoder.label, texts=check is not None
         )
     found = dict(zip(row["places"], row["found"], strict=True))

@@ -148,6 +148,7 @@ def test_the_demo_tells_its_story_and_leaves_nothing_behind(scratch, tmp_path):
     assert done.returncode == 0, done.stderr
     for fact in ("name_taken", "version 2", "undermined", "engine: gds", "respecting: False"):
         assert fact in done.stdout
+    assert "<- A wet summer" in done.stdout
     assert list(folder.iterdir()) == []
     assert not (tmp_path / "home").exists()
     eventually(lambda: not processes_in(folder))

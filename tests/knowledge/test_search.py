@@ -1,3 +1,13 @@
+import pytest
+
+from mcp_substrate.inference import DEFAULT_MODEL, NO_MODEL
+
+
+@pytest.fixture(params=[NO_MODEL, DEFAULT_MODEL], ids=["keywords", "meaning"])
+def notebook(open_store, request):
+    return open_store(embedding_model=request.param, timeout_s=300).begin("notes")
+
+
 def found(notebook, query, **arguments):
     reply = notebook.call("search_knowledge", query=query, **arguments)
     return [entity["name"] for entity in reply["entities"]]

@@ -126,6 +126,22 @@ def time_order(stage: Stage) -> None:
     stage.show("temporal_paths", verdict, checked["breaks_at"]["why"])
 
 
+def why(stage: Stage) -> None:
+    stage.scene("One call remembers, and one asks why")
+    causes: list[str] = []
+    for text in (
+        "A wet summer spoiled the wheat harvest.",
+        "River Mill's flour has less protein this year.",
+        "Customers complain that the bread is dense.",
+    ):
+        causes = [stage.call("remember", content=text, caused_by=causes)["name"]]
+        stage.show("remember", text)
+    for question in ("Why are customers unhappy with the bread?", "Why did the van break down?"):
+        reply = stage.call("why", query=question)
+        steps = [f"<- {step['content']}" for chain in reply["chains"] for step in chain]
+        stage.show(f"why: {question}", *steps, *filter(None, [reply.get("notice")]))
+
+
 SCENES = [
     first_session,
     second_session,
@@ -133,6 +149,7 @@ SCENES = [
     evolution,
     two_clocks,
     correction,
+    why,
     ranking,
     time_order,
 ]

@@ -20,7 +20,12 @@ from mcp_substrate.localdb import LocalDatabase
 from mcp_substrate.model.errors import SubstrateError
 
 _WIDTH = 100
-_FOR_THE_LOCAL_DATABASE = ("SUBSTRATE_CACHE", "SUBSTRATE_HEAP", "SUBSTRATE_PAGE_CACHE")
+_FOLLOWED = (
+    "SUBSTRATE_CACHE",
+    "SUBSTRATE_HEAP",
+    "SUBSTRATE_PAGE_CACHE",
+    "SUBSTRATE_EMBEDDING_MODEL",
+)
 
 
 class Stage:
@@ -93,7 +98,7 @@ def _server(home: str) -> StdioServerParameters:
     inherited = {
         name: value
         for name, value in os.environ.items()
-        if name in _FOR_THE_LOCAL_DATABASE or not name.startswith(("NEO4J_", "SUBSTRATE_"))
+        if name in _FOLLOWED or not name.startswith(("NEO4J_", "SUBSTRATE_"))
     }
     return StdioServerParameters(
         command=sys.executable,

@@ -1,0 +1,52 @@
+"""`mcp-substrate consolidate`: duplicates, clusters and syntheses."""
+
+import json
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from mcp_substrate.cli.progress import starting
+from mcp_substrate.memory.fields import DEFAULT_DOMAIN
+from mcp_substrate.memory.reports import Consolidation
+from mcp_substrate.registry.runner import Runner
+from mcp_substrate.registry.settings import Settings
+
+
+def consolidate(
+    settings: Settings,
+    domain: Annotated[str, typer.Option(help="Whose memories.")] = DEFAULT_DOMAIN,
+    if_due: Annotated[
+        int | None, typer.Option(metavar="N", help="Do nothing until N memories are new.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """List duplicate and related memories. With --llm-url, add a synthesis of each cluster.
+
+    It changes and removes nothing, and a second run adds nothing.
+    """
+    from mcp_substrate.memory import consolidation
+
+    with starting() as progress, closing(Runner(settings, progress)) as runner:
+        report = consolidation.consolidate(runner, domain, if_due)
+    text = json.dumps(report, ensure_ascii=False) if as_json else "\n".join(_lines(report))
+    typer.echo(text.encode())
+
+
+def _lines(report: Consolidation) -> Iterator[str]:
+    if not report["ran"]:
+        yield f"Not due. New memories in {report['domain']!r}: {report['new_memories']}."
+        return
+    for pair in report["duplicates"]:
+        yield "Nearly the same:"
+        yield from (f"  {m['name']}: {m['content']}" for m in (pair["of"], pair["memory"]))
+    for cluster in report["clusters"]:
+        yield "On one subject:"
+        yield from (f"  {memory['name']}: {memory['content']}" for memory in cluster)
+    yield from (f"Added {made['name']}: {made['content']}" for made in report["syntheses"])
+    yield from report["notices"]
+    yield (
+        f"Duplicates: {len(report['duplicates'])}. Clusters: {len(report['clusters'])}. "
+        f"New syntheses: {len(report['syntheses'])}."
+    )
