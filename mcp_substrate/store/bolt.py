@@ -55,8 +55,6 @@ class Transaction:
         """All rows of a statement of `cypher/`."""
         return self._run(statement(name).text, parameters)
 
-    run_ahead = run
-
     def run_together(self, rows: Mapping[str, object]) -> None:
         """Run writing statements in order, in one round trip, each with its own `$rows`."""
         self._run(together(tuple(rows)), {"staged": dict(rows)})
