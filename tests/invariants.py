@@ -153,8 +153,8 @@ def _clock(graph):
         yield "1: a request was committed twice"
     if graph.nodes and [clock.data["seq"] for clock in clocks] != [len(commits)]:
         yield f"1: there is not one clock that stands at {len(commits)}"
-    elif commits and clocks[0].data["at"] > commits[-1]["at"]:
-        yield "1: the clock is ahead of the last commit"
+    elif commits and clocks[0].data["at"] != commits[-1]["at"]:
+        yield "1: the clock is not at the last commit"
 
 
 def _closings(graph):

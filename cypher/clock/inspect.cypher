@@ -1,8 +1,6 @@
 // What the database holds: our clock, a graph of mcp-temporal-knowledge, or neither.
 OPTIONAL MATCH (clock:_Store)
 RETURN clock IS NOT NULL AS exists, clock.format AS format,
-  // A writer may have died between its commit and its publication.
-  EXISTS { (last:_Commit {seq: clock.seq} WHERE last.at > clock.at) } AS unpublished,
   CASE WHEN clock IS NULL THEN
     EXISTS { (domain:Domain WHERE domain.t_created IS NOT NULL) }
     OR EXISTS { (session:Session WHERE session.session_id IS NOT NULL AND session.purpose IS NOT NULL) }

@@ -10,5 +10,4 @@ USING INDEX SEEK last:_Commit(seq)
 OPTIONAL MATCH (domain)-[:HAS_SESSION]->(session:Session {session_id: $session_id})
 USING INDEX SEEK session:Session(session_id)
 RETURN CASE WHEN session IS NOT NULL THEN @session(session, domain) END AS session,
-  clock.format AS format, clock.epoch AS epoch, @micros(clock.at) AS published,
-  last.seq AS seq, @micros(last.at) AS at, last.last_id AS last_id
+  @pin(clock, last, last)

@@ -1,6 +1,9 @@
-// The clock, and the last published commit.
+// The clock, and the latest commit.
 MATCH (clock:_Store)
-OPTIONAL MATCH (last:_Commit {at: clock.at})
-USING INDEX SEEK last:_Commit(at)
-RETURN clock.format AS format, clock.epoch AS epoch, @micros(clock.at) AS published,
-  last.seq AS seq, @micros(last.at) AS at, last.last_id AS last_id
+OPTIONAL CALL () {
+  MATCH (last:_Commit)
+  USING INDEX SEEK last:_Commit(seq)
+  WHERE last.seq > 0
+  RETURN last ORDER BY last.seq DESC LIMIT 1
+}
+RETURN @pin(clock, last, last)

@@ -1,5 +1,6 @@
 // Records a commit.
 // Parameters: $rows
 UNWIND $rows AS row
+MATCH (clock:_Store)
 CREATE (commit:_Commit)
-SET commit = row
+SET commit = row, clock.at = row.at

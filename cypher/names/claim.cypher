@@ -1,5 +1,5 @@
 // Records names and aliases.
-// Parameters: $rows
+// Parameters: $rows, $at
 UNWIND $rows AS row
 CREATE (name:_Name)
-SET name = row
+SET name = row, name.tx_from = $at

@@ -10,7 +10,7 @@ from mcp_substrate.model import names, terms
 from mcp_substrate.model.errors import QueryFailed
 from mcp_substrate.model.records import Domain, Entity
 from mcp_substrate.search.queries import keyword_query
-from mcp_substrate.store import directory, domains, entities
+from mcp_substrate.store import directory, domains, entities, schema
 from mcp_substrate.store.address import StatementFailed
 from mcp_substrate.store.snapshot import Snapshot
 
@@ -40,7 +40,7 @@ class Finder:
         return named_first(self._matches("substrate_terms", query), text)
 
     def by_lucene(self, query: str) -> list[Hit]:
-        self.snapshot.run("search/refresh")
+        schema.prepare_lucene(self.snapshot.transaction.bolt, self.snapshot.deadline)
         try:
             return self._matches("substrate_text", query)
         except StatementFailed as error:

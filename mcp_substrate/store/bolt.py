@@ -28,8 +28,10 @@ _CONNECT_TIMEOUT_S = 15
 class Transaction:
     """A write begins with its first statement, and is rolled back unless `commit` is called.
 
-    A read gets its snapshot from its pin, so it saves the round trips that open and close a
-    transaction. Each of its statements sees at least what the one before saw, also on a cluster.
+    Each statement of a read is a transaction of its own, chained to the one before by the session's
+    bookmark. That is what makes a pin safe: Neo4j applies a commit's nodes and index entries one
+    after another, so the clock can show a commit that is not yet whole, and only a bookmark makes
+    the next statement wait for the rest.
     """
 
     def __init__(
@@ -55,9 +57,9 @@ class Transaction:
         """All rows of a statement of `cypher/`."""
         return self._run(statement(name).text, parameters)
 
-    def run_together(self, rows: Mapping[str, object]) -> None:
+    def run_together(self, rows: Mapping[str, object], **shared: object) -> None:
         """Run writing statements in order, in one round trip, each with its own `$rows`."""
-        self._run(together(tuple(rows)), {"staged": dict(rows)})
+        self._run(together(tuple(rows)), {"staged": dict(rows), **shared})
 
     def _run(self, text: str, parameters: dict[str, Any]) -> list[dict[str, Any]]:
         self.deadline.check()

@@ -7,7 +7,7 @@ from mcp_substrate.model.errors import NameTaken
 from mcp_substrate.model.intervals import ALWAYS, Interval, Segment
 from mcp_substrate.model.records import Content, Domain, Entity, Reason, Row, Status, Version
 from mcp_substrate.store import entities
-from mcp_substrate.store.commit import Commit
+from mcp_substrate.store.commit import Commit, valid_time
 from mcp_substrate.store.directory import Claim
 
 
@@ -81,7 +81,7 @@ def create(
     )
     identity = {"id": entity.id, "domain": domain.name, "bounded": interval != ALWAYS or None}
     row = _chain_row(commit, entity, identity)
-    commit.stage("chains/create", {**row, "state": commit.clocks(interval)})
+    commit.stage("chains/create", {**row, "state": valid_time(interval)})
     for text, is_alias in _claims(entity):
         _claim(commit, entity, text, is_alias)
     return entity
@@ -100,7 +100,7 @@ def append(
     """
     for segment in commit.supersede(rows, timeline, version.reason, version.note):
         row = {"entity_id": entity.id, "version": segment.value.number}
-        commit.stage("chains/open_states", {**row, "state": commit.clocks(segment.interval)})
+        commit.stage("chains/open_states", {**row, "state": valid_time(segment.interval)})
 
     status: Status
     if timeline:
@@ -113,7 +113,9 @@ def append(
     )
     # Once set, `bounded` stays: counts at an earlier `known_at` rely on it too.
     resized = intervals.differences(history.believed(rows), timeline, lambda _: True)
-    commit.stage("chains/append", _chain_row(commit, after, {"bounded": True} if resized else {}))
+    extra: dict[str, object] = {"bounded": True} if resized else {}
+    extra["t_created"] = times.to_datetime(state.value.t_created)
+    commit.stage("chains/append", _chain_row(commit, after, extra))
 
     for text, _ in _claims(entity) - _claims(after):
         _release(commit, entity.id, text)
@@ -131,9 +133,7 @@ def restate(commit: Commit, entity: Entity, version: Version) -> Entity:
 def confirm(commit: Commit, entity: Entity) -> None:
     """Stage a confirmation of the entity's state."""
     row = {"entity_id": entity.id, "version": entity.state.value.number}
-    commit.stage(
-        "chains/confirm", {**row, "session_id": commit.session_id, "t_created": commit.moment}
-    )
+    commit.stage("chains/confirm", {**row, "session_id": commit.session_id})
     commit.touch(entity.domain_id, entity.id)
 
 
@@ -145,7 +145,6 @@ def _chain_row(commit: Commit, entity: Entity, extra: dict[str, object]) -> dict
         "name": None if entity.status == "merged" else entity.name,
         "status": entity.status,
         "ont_type": entity.content.type,
-        "t_created": times.to_datetime(entity.state.value.t_created),
         **_statement(entity.content),
     }
     return {
@@ -179,7 +178,6 @@ def _version_properties(version: Version, domain_id: int) -> dict[str, object]:
         "at": times.to_datetime(content.at),
         "reason": version.reason,
         "note": version.note,
-        "t_created": times.to_datetime(version.t_created),
         "absorbs_through": version.absorbs_through,
         "merged_into": version.merged_into,
         "absorbed": version.absorbed or None,
@@ -211,7 +209,6 @@ def _claim(commit: Commit, entity: Entity, text: str, is_alias: bool) -> None:
         "key": names.key(text),
         "shape": names.shape(text),
         "alias": is_alias,
-        "tx_from": commit.moment,
     }
     if entity.head.number > 1:
         # The versions that hold at other valid times were indexed without this name.

@@ -74,7 +74,10 @@ class Commit(Snapshot):
         return range(self._last_id - count + 1, self._last_id + 1)
 
     def stage(self, name: str, row: object) -> None:
-        """Add to the `$rows` of a writing statement."""
+        """Add to the `$rows` of a writing statement.
+
+        The statement has the commit's time as `$at`: the driver is slow to send one in each row.
+        """
         self._staged[name].append(row)
 
     def touch(self, domain_id: int, entity_id: int | None = None) -> None:
@@ -82,14 +85,6 @@ class Commit(Snapshot):
         self._domains.add(domain_id)
         if entity_id is not None:
             self._entities.add(entity_id)
-
-    def clocks(self, interval: Interval) -> dict[str, object]:
-        """The two clocks of a row that this commit appends."""
-        return {
-            "valid_from": times.to_datetime(interval.start),
-            "valid_to": times.to_datetime(interval.end),
-            "tx_from": self.moment,
-        }
 
     def supersede(
         self,
@@ -125,4 +120,14 @@ class Commit(Snapshot):
             "last_id": self._last_id,
         }
         staged = {name: rows for name, rows in self._staged.items() if rows}
-        self.transaction.run_together(staged | {"clock/record": [self.extra | record]})
+        self.transaction.run_together(
+            staged | {"clock/record": [self.extra | record]}, at=self.moment
+        )
+
+
+def valid_time(interval: Interval) -> dict[str, object]:
+    """The properties of a row that holds over the interval."""
+    return {
+        "valid_from": times.to_datetime(interval.start),
+        "valid_to": times.to_datetime(interval.end),
+    }

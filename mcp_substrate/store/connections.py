@@ -8,7 +8,7 @@ from mcp_substrate.model import history, times
 from mcp_substrate.model.intervals import Segment
 from mcp_substrate.model.records import ClosedReason, Connection, Entity, Row
 from mcp_substrate.store import decode, entities
-from mcp_substrate.store.commit import Commit
+from mcp_substrate.store.commit import Commit, valid_time
 from mcp_substrate.store.snapshot import Snapshot
 
 Which: TypeAlias = Literal["in_force", "believed", "all"]
@@ -84,9 +84,8 @@ def write(
     for segment in commit.supersede(rows, timeline, reason, note):
         value = segment.value
         properties = {
-            **commit.clocks(segment.interval),
+            **valid_time(segment.interval),
             "id": value.id,
-            "t_created": times.to_datetime(value.t_created),
             "label": value.label,
             "note": value.note,
             "confidence": value.confidence,
@@ -94,5 +93,6 @@ def write(
             "properties": value.properties,
             "at": times.to_datetime(value.at),
         }
+        first = None if value.t_created == commit.at else times.to_datetime(value.t_created)
         ends = {"source_id": value.source_id, "type": value.type, "target_id": value.target_id}
-        commit.stage("connections/open", {**ends, "properties": properties})
+        commit.stage("connections/open", {**ends, "properties": properties, "first_written": first})

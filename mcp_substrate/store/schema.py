@@ -65,5 +65,9 @@ def _prepare(bolt: "Bolt", deadline: Deadline) -> None:
     if not store["exists"]:
         at = times.to_datetime(times.now())
         bolt.run("clock/create", deadline, format=FORMAT, at=at, epoch=uuid.uuid4().hex)
-    elif store["unpublished"]:
-        bolt.run("clock/publish", deadline)
+
+
+def prepare_lucene(bolt: "Bolt", deadline: Deadline) -> None:
+    """Make the index for raw Lucene queries. It slows writes, so it waits for its first use."""
+    bolt.run("search/text_index", deadline)
+    bolt.run("clock/await_schema", deadline)

@@ -21,8 +21,8 @@ class Pin:
     at: Instant
     last_id: int
     """The highest id of a domain, entity or connection that existed then."""
-    published: Instant = field(compare=False)
-    """What the clock showed when the pin was taken: later than `at`, for a look back."""
+    latest: Instant = field(compare=False)
+    """The time of the store's latest commit: later than `at`, for a look back."""
 
 
 class Snapshot:
@@ -54,7 +54,7 @@ class Snapshot:
     @property
     def looks_back(self) -> bool:
         """Whether there are commits that it does not see."""
-        return self.known_at < self.pin.published
+        return self.known_at < self.pin.latest
 
     def at_instant(self, valid_at: Instant) -> "Snapshot":
         """The same commit at another instant of valid time."""

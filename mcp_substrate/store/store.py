@@ -120,33 +120,25 @@ class _Write(Generic[T]):
         """Whether Neo4j was told to commit, and has not since been seen without that commit."""
 
     def attempt(self, bolt: "Bolt") -> T:
-        behind = False
-        try:
-            with bolt.transaction(self._deadline, write=True) as transaction:
-                clock = transaction.run(
-                    "clock/lock", session_id=self._session_id or "", known_at=_ALL_TIME
-                )
-                previous = _pin(clock)
-                behind = clock[0]["published"] < previous.at
-                # With the lock in hand, an earlier attempt has either committed or never will.
-                if self.sent and transaction.run("clock/find_request", request_id=self._request_id):
-                    return self._result
-                self.sent = False
-                commit = Commit(transaction, previous, self._max_chars)
-                if clock[0]["session"]:
-                    commit.expected_session = decode.session(clock[0]["session"])
-                self._result = self._work(commit)
-                if not commit.is_empty:
-                    commit.send(self._tool, self._request_id)
-                    self._deadline.seal()
-                    self.sent = True
-                    transaction.commit()
-                    behind = True
+        with bolt.transaction(self._deadline, write=True) as transaction:
+            clock = transaction.run(
+                "clock/lock", session_id=self._session_id or "", known_at=_ALL_TIME
+            )
+            previous = _pin(clock)
+            # With the lock in hand, an earlier attempt has either committed or never will.
+            if self.sent and transaction.run("clock/find_request", request_id=self._request_id):
                 return self._result
-        finally:
-            # Also after a refusal, so that the caller can read whatever caused it.
-            if behind:
-                bolt.run("clock/publish", Deadline(self._deadline.seconds))
+            self.sent = False
+            commit = Commit(transaction, previous, self._max_chars)
+            if clock[0]["session"]:
+                commit.expected_session = decode.session(clock[0]["session"])
+            self._result = self._work(commit)
+            if not commit.is_empty:
+                commit.send(self._tool, self._request_id)
+                self._deadline.seal()
+                self.sent = True
+                transaction.commit()
+            return self._result
 
 
 def pin_at(transaction: "Transaction", known_at: Instant) -> Pin:
@@ -161,6 +153,7 @@ def _pin(clock: list[dict[str, Any]], known_at: Instant = times.LAST) -> Pin:
         raise ConnectionLost("The database was emptied during this call. Try again.")
     row = clock[0]
     schema.check_format(row["format"])
+    latest = row["began"] if row["latest"] is None else row["latest"]
     if row["seq"] is None:
-        return Pin(row["epoch"], 0, min(known_at, row["published"]), 0, row["published"])
-    return Pin(row["epoch"], row["seq"], row["at"], row["last_id"], row["published"])
+        return Pin(row["epoch"], 0, min(known_at, row["began"]), 0, latest)
+    return Pin(row["epoch"], row["seq"], row["at"], row["last_id"], latest)

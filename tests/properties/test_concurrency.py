@@ -11,6 +11,9 @@ import pytest
 import racer
 from invariants import violations
 
+from mcp_substrate.model.deadline import Deadline
+from mcp_substrate.store import domains, entities
+
 
 def test_four_racing_processes_lose_nothing_and_double_nothing(environment, open_store, raw):
     names, players = [f"Topic {n}" for n in range(6)], "ABCD"
@@ -99,3 +102,28 @@ def test_a_reader_never_sees_part_of_a_batch(open_store):
         assert len(reply["entities"]) == reply["total"]
         assert reply["total"] % size == len(reply["connections"]) % size == 0
         assert read(valid_at=reply["valid_at"], known_at=reply["known_at"]) == reply
+
+
+def test_a_pin_taken_while_neo4j_applies_a_commit_sees_all_of_it(open_store):
+    size, batches = 1500, 8
+    writer = open_store(timeout_s=None).begin("notes")
+    store = open_store().runner.store
+    domain = store.read(lambda snapshot: domains.require(snapshot, "notes"), Deadline(None))
+    counted = {}
+
+    def count_once(snapshot):
+        if snapshot.pin.seq not in counted:
+            counted[snapshot.pin.seq] = entities.count_current(snapshot, domain)
+
+    def write():
+        for batch in range(batches):
+            writer.create_all(*(f"Note {batch} {n}" for n in range(size)))
+
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write)
+        while not writing.done():
+            store.read(count_once, Deadline(None))
+        writing.result()
+
+    assert len(counted) > 2
+    assert counted == {seq: (seq - 2) * size for seq in counted}

@@ -79,20 +79,6 @@ def test_plain_cypher_sees_the_state_in_force_and_tools_do_not_rely_on_it(notebo
     assert notebook.get("Ada")["description"] == "A robot."
 
 
-def test_a_commit_whose_writer_died_before_publishing_it_appears(notebook, open_store, raw):
-    before = notebook.known_at
-    notebook.create("Pluto")
-    unpublish = "MATCH (clock:_Store) SET clock.at = datetime($before)"
-
-    raw(unpublish, before=before)
-    assert notebook.call("get_domain_state")["total"] == 0
-    assert open_store().call("get_domain_state", domain="notes")["total"] == 1
-
-    raw(unpublish, before=before)
-    notebook.refused("create_knowledge", entities=[{"name": "Pluto", "type": "Insight"}])
-    assert notebook.get("Pluto")["status"] == "current"
-
-
 def test_a_write_that_waits_too_long_for_its_turn_writes_nothing(notebook, open_store, driver):
     hurried = open_store(timeout_s=1)
     with driver.session(database="neo4j") as session, session.begin_transaction() as holder:

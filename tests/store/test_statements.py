@@ -15,7 +15,13 @@ NAMES = [name for folder in FOLDERS for name in names_in(folder)]
 # A store has one clock, and few domains and projections.
 SMALL = re.compile(r":(_Store|Domain|_Projection)\b")
 # These run once per process, need GDS, or are not queries.
-UNPLANNED = ("clock/inspect", "clock/schema", "clock/terminate", "projections/")
+UNPLANNED = (
+    "clock/inspect",
+    "clock/schema",
+    "clock/terminate",
+    "projections/",
+    "search/text_index",
+)
 
 
 def operators(plan):

@@ -137,11 +137,11 @@ class Replica(Generic[V]):
 
     def _check_history(self, snapshot: Snapshot) -> None:
         """Start again if the database was put back to before what is held."""
-        held, published = self._progress.until, snapshot.pin.published
-        if held not in (times.FIRST, published) and self._checked_at != published:
+        held, latest = self._progress.until, snapshot.pin.latest
+        if held not in (times.FIRST, latest) and self._checked_at != latest:
             if not snapshot.value("columns/has_commit", at=times.to_datetime(held)):
                 self._reset()
-            self._checked_at = published
+            self._checked_at = latest
 
     def _catch_up(self, snapshot: Snapshot) -> None:
         """Finish the pull that is under way, else make one up to the snapshot's commit."""
