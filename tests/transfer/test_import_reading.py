@@ -241,6 +241,8 @@ def test_a_decimal_mark_in_doubt_is_asked_for(read):
     ("content", "columns"),
     [
         ("6,2,4,1289241912\n", "source,target,rating,at"),
+        ("6,2,4,1289241912\n", "src,dst,rating,ts"),
+        ("6,2,4,1289241912\n", "source,target,rating,date"),
         ("6,2,x,4,1289241912\n", ["source", "target", "-", "rating", "at"]),
         ("who,whom,r,on\n6,2,4,1289241912\n", "source,target,rating,at"),
         ("Title\nrating,who,whom,ts\n4,6,2,1289241912\n", "source=Who,target=whom"),
@@ -265,6 +267,8 @@ def test_columns_can_be_listed_or_named(read, content, columns):
         ("source,subject,object", ["property source (text)", "source", "target"]),
         ("sender,to,created_at", ["source", "target", "at"]),
         ("source,target,from,to", ["source", "target", "start", "end"]),
+        ("source,target,from_date,to_date", ["source", "target", "start", "end"]),
+        ("source,target,start,stop", ["source", "target", "start", "end"]),
         ("head,tail,type,relation", ["source", "target", "type", "label"]),
         ("u,v,since,date", ["source", "target", "start", "property date (text)"]),
     ],

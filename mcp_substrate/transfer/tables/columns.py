@@ -18,8 +18,10 @@ _USUAL = {
     "endnode | object tail | recipient receiver callee dest destination | to | v",
     "type": f"type | {_RELATION}",
     "label": f"label | {_RELATION}",
-    "start": "validfrom | start starttime startdate startyear startedat begin since vts | from",
-    "end": "validto | end endtime enddate endyear endedat until validuntil vte | to",
+    "start": "validfrom | start starttime startdate startyear startedat begin since vts "
+    "fromdate datefrom begindate | from",
+    "end": "validto | end endtime enddate endyear endedat until validuntil vte todate dateto "
+    "| to stop finish",
     "at": "at | time timestamp date datetime ts t when unixtime unixts unixseconds epoch "
     "eventtime eventdate occurredat sentat | year seconds createdat",
 }
@@ -132,6 +134,9 @@ def assign(header: Sequence[str] | None, width: int, given: str | None) -> Colum
             roles[role] = position
         elif meaning not in ("", _DROPPED):
             properties[position] = meaning
+    if entries:
+        # A full list stands for a header, so `src` or `date` means what it would there.
+        _recognise(properties, roles)
     free = {n: title for n, title in enumerate(titles) if n not in meanings}
     _recognise(free, roles)
     properties |= free
