@@ -1,7 +1,8 @@
 """The arguments and views that the memory tools share."""
 
+from collections.abc import Sequence
 from datetime import UTC, tzinfo
-from typing import Annotated, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Annotated, NamedTuple, TypedDict
 
 from pydantic import BeforeValidator, PlainValidator, ValidationInfo, WithJsonSchema
 
@@ -14,6 +15,9 @@ from mcp_substrate.model.times import NO_START, Instant
 from mcp_substrate.registry.fields import OptionalName, doc
 from mcp_substrate.store import domains
 from mcp_substrate.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from mcp_substrate.search.ranking import Match
 
 DEFAULT_DOMAIN = "default"
 NEAR_TIE = 0.9
@@ -48,6 +52,11 @@ def domain_name(domain: str | None, namespace: str | None) -> str | None:
     if domain and namespace and domain != namespace:
         raise InvalidArgument("`namespace` is another word for `domain`. Give only one of them.")
     return domain or namespace
+
+
+def tied(matches: Sequence["Match"]) -> list[int]:
+    """The ids of the confident matches that are as good as the first."""
+    return [m.entity_id for m in matches if m.confident and m.score >= NEAR_TIE * matches[0].score]
 
 
 class Brief(TypedDict):

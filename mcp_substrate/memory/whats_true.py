@@ -139,11 +139,7 @@ def _search(
     matches = search.ever(query, _CANDIDATES)
     if search.meaning.notice:
         reply["notice"] = search.meaning.notice
-    tied = [
-        m.entity_id
-        for m in matches
-        if m.confident and m.score >= fields.NEAR_TIE * matches[0].score
-    ]
+    tied = fields.tied(matches)
     if matches and not tied:
         reply["status"] = "unsure"
     links.read(tied)

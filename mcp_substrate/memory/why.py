@@ -15,7 +15,9 @@ from mcp_substrate.registry.fields import OptionalName, doc
 from mcp_substrate.store import directory, domains, entities
 from mcp_substrate.store.snapshot import Snapshot
 
-_CANDIDATES = 5
+_CANDIDATES = 50
+_UNMISTAKABLE = 0.6
+_COMPARABLE = 2 / 3
 _PAGE = 500
 
 
@@ -46,7 +48,8 @@ def why(
 ) -> Stream[WhyReply]:
     """Trace an effect to its root causes along `caused_by` links: every branch, effect first.
 
-    If `confident` is false, no cause is known: do not guess one.
+    If `confident` is false, no cause is known: do not guess one. If `ambiguous`, check that
+    `effect` is the one that you meant.
     """
     if not query and not name:
         raise InvalidArgument("Give a `query` that describes the effect, or its `name`.")
@@ -92,25 +95,25 @@ def _tell(reply: WhyReply, notice: str) -> None:
 def _effect(
     snapshot: Snapshot, domain: Domain, query: Question, links: Links, reply: WhyReply
 ) -> Entity | None:
-    """The best match or, of several that fit equally well, the best that has a cause."""
+    """Of the matches that the question may mean, the best that has a cause, else the best."""
     from mcp_substrate.memory.finding import Search
 
     search = Search(snapshot, domain)
     matches = search.ever(query, _CANDIDATES)
     if search.meaning.notice:
         _tell(reply, search.meaning.notice)
-    tied = [
-        m.entity_id
-        for m in matches
-        if m.confident and m.score >= fields.NEAR_TIE * matches[0].score
-    ]
+    tied = fields.tied(matches)
+    possible = tied
+    if tied and matches[0].confidence < _UNMISTAKABLE:
+        # The first may only share the question's subject, while an effect is told in other words.
+        least = _COMPARABLE * matches[0].confidence
+        possible = tied + [m.entity_id for m in matches if m.confident and m.confidence >= least]
     if not tied:
         _tell(reply, "No memory fits the question well enough to trace.")
         return None
-    links.read(tied)
-    explained = [entity_id for entity_id in tied if links.causes(entity_id)]
-    reply["ambiguous"] = len(tied) > 1
-    chosen = (explained or tied)[0]
+    links.read(possible)
+    chosen = next((entity_id for entity_id in possible if links.causes(entity_id)), tied[0])
+    reply["ambiguous"] = tied != [chosen]
     return entities.load(snapshot, [chosen])[chosen]
 
 

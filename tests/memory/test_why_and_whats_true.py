@@ -28,6 +28,16 @@ def test_why_finds_the_effect_by_meaning_and_abstains_off_topic(mind):
         assert (abstained["root_causes"], abstained["confident"]) == ([], False)
 
 
+def test_why_passes_over_a_loose_match_without_a_cause_but_not_over_a_clear_one(mind):
+    mind.remember("The newsletter has a new owner.")
+    for effect in ("Readers find our emails in their junk folder.", "Login was slow in Europe."):
+        mind.remember(effect, caused_by=[mind.add("A DNS record was lost.")])
+    mind.remember("Login was slow in Asia.")
+
+    assert mind.why("Why do our newsletters land in spam?")["confident"]
+    assert not mind.why("Why was login slow in Asia?")["confident"]
+
+
 def test_why_gives_every_branch(plain):
     for name, *causes in ["R", "S", "AR", "BRS", "EAB"]:
         cause(plain, name, *causes)
