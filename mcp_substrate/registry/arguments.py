@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from mcp_substrate.model import names
 from mcp_substrate.model.errors import InvalidArgument
+from mcp_substrate.model.written_times import parse_time
 from mcp_substrate.registry.schemas import Schema
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -39,7 +40,7 @@ def check(
     model: type[BaseModel], schema: Schema, given: Mapping[str, object], zone: tzinfo
 ) -> dict[str, Any]:
     """The arguments as the model's fields. Times without a zone are in `zone`."""
-    conformed = _conform(given, schema, "")
+    conformed = _conform(_without_echo(given, schema, zone), schema, "")
     try:
         return dict(model.model_validate(conformed, context={"zone": zone}))
     except ValidationError as error:
@@ -49,6 +50,19 @@ def check(
         message += f" There are {len(faults) - _SHOWN_FAULTS} more faults."
     cause = faults[0].get("ctx", {}).get("error")
     raise (type(cause) if isinstance(cause, InvalidArgument) else InvalidArgument)(message)
+
+
+def _without_echo(
+    given: Mapping[str, object], schema: Schema, zone: tzinfo
+) -> Mapping[str, object]:
+    """A tool that reads all of valid time still takes back the two clocks that it replied with."""
+    known = schema["properties"]
+    if "valid_at" not in given or "valid_at" in known or "known_at" not in known:
+        return given
+    valid_at, known_at = given["valid_at"], given.get("known_at")
+    if valid_at and not (known_at and parse_time(valid_at, zone) >= parse_time(known_at, zone)):
+        raise InvalidArgument("`valid_at`: This tool reads a window. Give `start` and `end`.")
+    return {name: value for name, value in given.items() if name != "valid_at"}
 
 
 def _explain(fault: ErrorDetails) -> str:

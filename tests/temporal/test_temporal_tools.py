@@ -185,6 +185,17 @@ def test_a_name_or_domain_is_unknown_before_it_was_created(open_store):
         assert missing in str(notes.refused("temporal_reachability", source="a", known_at=known_at))
 
 
+def test_a_call_can_be_repeated_with_both_clocks_of_its_reply(people):
+    send(people, ["2001"])
+    first = people.call("temporal_aggregate")
+    send(people, ["2002"])
+
+    clocks = {clock: first[clock] for clock in ("valid_at", "known_at")}
+    assert people.call("temporal_aggregate", **clocks)["rows"] == [{"count": 1}]
+    refusal = people.refused("temporal_aggregate", **clocks | {"valid_at": "2001"})
+    assert "Give `start` and `end`" in str(refusal)
+
+
 REFUSALS = [
     ("reachability", {"source": "aa"}, "Nearest: 'a'"),
     ("reachability", {"source": "a", "start": "2002", "end": "2001"}, "ends before it starts"),
