@@ -121,6 +121,8 @@ def measure(
         start, end = events.column("start"), events.column("end")
         is_bounded = (start != UNBOUNDED_START) & (end != UNBOUNDED_END)
         values, shown = np.where(is_bounded, end - start, UNBOUNDED_END), _seconds
+        if not is_bounded.any() and properties.stands_in(events, argument):
+            values, shown = properties.numbers(events, argument), None
     else:
         values = properties.numbers(events, argument)
     counts, least, most, sums = groups.summarize(values, deadline=deadline)

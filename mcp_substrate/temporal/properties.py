@@ -76,6 +76,7 @@ class Properties:
     def passing(self, edges: Edges, condition: Condition) -> Column:
         """Only a value of the same JSON type can pass: "3" is not 3, nor true 1."""
         name, comparison, wanted = condition
+        name = self._confidence(edges) if name == "confidence" else name
         compare = _COMPARISONS[comparison]
         if name == "confidence":
             confidence = self.numbers(edges, name)
@@ -88,6 +89,7 @@ class Properties:
 
     def numbers(self, edges: Edges, name: str) -> Column:
         """Integers if all are, so that sums are exact. Missing is as `Groups.summarize` has it."""
+        name = self._confidence(edges) if name == "confidence" else name
         if name == "confidence":
             confidence = self._details.confidence[self._positions(edges)]
             self._skip(name, np.isnan(confidence))
@@ -105,6 +107,18 @@ class Properties:
         # By way of text, an integer beyond the range of floats is infinite and not an error.
         return np.array([np.nan if v is None else float(str(v)) for v in found])[codes]
 
+    def stands_in(self, edges: Edges, name: str) -> bool:
+        """Whether there is a property of this name, for edges without a value of their own."""
+        values, codes = self._values(edges, name)
+        if found := bool(np.array([value is not None for value in values])[codes].any()):
+            self._selection.note(f"No {name} of their own, so the property {name!r} is used.")
+        return found
+
+    def _confidence(self, edges: Edges) -> str:
+        has_none = np.isnan(self._details.confidence[self._positions(edges)]).all()
+        is_property = has_none and self.stands_in(edges, "confidence")
+        return f"{_PREFIX}confidence" if is_property else "confidence"
+
     def _positions(self, edges: Edges) -> Column:
         return self._details.positions(edges.column("id"), edges.column("start"))
 
@@ -115,3 +129,5 @@ class Properties:
     def _skip(self, name: str, mask: Column) -> None:
         if count := int(mask.sum()):
             self.skipped.setdefault(name, count)
+            if count == len(mask):
+                self._selection.note(f"No event has a property {name!r} of the type needed.")

@@ -196,6 +196,21 @@ def test_a_call_can_be_repeated_with_both_clocks_of_its_reply(people):
     assert "Give `start` and `end`" in str(refusal)
 
 
+def test_a_property_stands_in_for_a_duration_or_confidence_that_no_event_has(people):
+    send(people, ["2001"], properties={"duration": 12, "confidence": 0.5})
+    send(people, ["2002", "2003"], properties={"duration": 30, "confidence": 1})
+
+    reply = people.call(
+        "temporal_aggregate",
+        metrics=["sum(duration)", "min(confidence)", "sum(typo)"],
+        where=["confidence > 0.6"],
+    )
+
+    assert reply["rows"] == [{"sum(duration)": 60, "min(confidence)": 1, "sum(typo)": None}]
+    assert "the property 'duration' is used" in reply["notice"]
+    assert "No event has a property 'typo'" in reply["notice"]
+
+
 REFUSALS = [
     ("reachability", {"source": "aa"}, "Nearest: 'a'"),
     ("reachability", {"source": "a", "start": "2002", "end": "2001"}, "ends before it starts"),
