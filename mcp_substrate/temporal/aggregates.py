@@ -44,6 +44,9 @@ class Question:
         """Checked before anything is pulled."""
         if every == 0:
             raise InvalidArgument("`every` must be above zero.")
+        if "time_bucket" in (group_by or ()) and not every:
+            raise InvalidArgument("time_bucket needs `every`: the width of a bucket.")
+        group_by = [dimension for dimension in group_by or () if dimension != "time_bucket"]
         ranking = [Metric.parse(order_by)] if order_by else []
         parsed = list(dict.fromkeys([*map(Metric.parse, wanted or ["count"]), *ranking]))
         over_time = [str(m) for m in parsed if m.function in metrics.SERIES]
@@ -54,7 +57,7 @@ class Question:
                 "give `nodes`, `types` or `labels`."
             )
         tests = [Condition.parse(text) for text in where or ()]
-        dims = list(dict.fromkeys(group_by or ()))
+        dims = list(dict.fromkeys(group_by))
         return cls(dims, every, parsed, tests, bursts, ranking[0] if ranking else None)
 
 
@@ -67,8 +70,9 @@ def answer(
     limit: int | None,
 ) -> Stream[Aggregates]:
     """Rows in order of their keys, the bucket first. Only `group_by` leaves out empty groups."""
-    if not nodes and Metric("degree", "") in question.metrics:
-        raise InvalidArgument("degree needs `nodes`: the entity whose connections it counts.")
+    for metric in question.metrics:
+        if not nodes and metric.function in metrics.OF_NODES:
+            raise InvalidArgument(f"{metric} needs `nodes`: whose connections it counts.")
     table = _Table(selection, question, selection.among(nodes) if nodes else None, role, zone)
     measures = {metric: table.measure(metric) for metric in question.metrics}
     columns = table.keys | {str(metric): found.show for metric, found in measures.items()}
@@ -165,7 +169,7 @@ class _Table:
         n_nodes, starts = self._selection.graph.n_nodes, self._boundaries[:-1]
         if name == "reciprocity":
             return series.reciprocity(self._events, self._grouping.groups, n_nodes)
-        if name in ("active_edge_count", "degree"):
+        if name in ("active_edge_count", "degree", "degree_series"):
             return series.active(self._rows, starts)
         debuts = series.debuts(self._rows, n_nodes)
         if name == "new_node_rate":

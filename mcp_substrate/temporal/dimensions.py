@@ -47,7 +47,7 @@ def by(selection: Selection, events: Edges, dimension: str, zone: tzinfo) -> Gro
     if dimension in ("source_type", "target_type"):
         nodes = events.source if dimension == "source_type" else events.target
         return _by_word(dimension, [*graph.entity_types, None], _types(graph, nodes, events.time))
-    if dimension in ("type", "label"):
+    if dimension in ("type", "rel_type", "label"):
         words = [kind[dimension == "label"] for kind in graph.kinds]
         return _by_word(dimension, words, events.column("kind"))
     if dimension in ("pair", "reciprocal_pair"):

@@ -15,7 +15,7 @@ from mcp_substrate.temporal.kernels import UNBOUNDED_END, UNBOUNDED_START, Group
 from mcp_substrate.temporal.properties import Properties
 from mcp_substrate.temporal.selection import Selection
 
-COUNTS = ("count", "edge_event_count")
+COUNTS = ("count", "edge_event_count", "edge_event_rate", "node_activity")
 SERIES = (
     "node_count",
     "active_edge_count",
@@ -23,7 +23,11 @@ SERIES = (
     "new_node_rate",
     "reciprocity",
     "degree",
+    "degree_series",
 )
+OF_NODES = ("degree", "degree_series", "node_activity")
+_ENDS = {"source": "source", "target": "target", "src": "source", "dst": "target"}
+_TIME = ("time", "vt_s")
 _SUMMARIES = ("sum", "min", "max", "mean")
 _EXAMPLES = {
     **dict.fromkeys((*COUNTS, *SERIES, "max_gap"), ""),
@@ -51,9 +55,9 @@ class Metric(NamedTuple):
             )
         if bool(argument) != bool(_EXAMPLES[function]):
             raise InvalidArgument(f"Write {function} like this: {function}{_EXAMPLES[function]}.")
-        if function == "count_distinct" and argument not in ("source", "target"):
+        if function == "count_distinct" and argument not in _ENDS:
             raise InvalidArgument("count_distinct takes source or target.")
-        if (function, argument) == ("sum", "time"):
+        if function == "sum" and argument in _TIME:
             raise InvalidArgument("Times cannot be summed. Use min, max or mean, or sum(duration).")
         if function in ("max_in_window", "max_session_span"):
             times.parse_duration(argument)
@@ -101,7 +105,7 @@ def measure(
     function, argument = metric
     deadline = selection.deadline
     if function == "count_distinct":
-        ends, n_nodes = getattr(events, argument), selection.graph.n_nodes
+        ends, n_nodes = getattr(events, _ENDS[argument]), selection.graph.n_nodes
         return Measure(groups.count_distinct(ends, n_nodes, deadline=deadline))
     if function == "max_in_window":
         span = times.parse_duration(argument)
@@ -115,7 +119,7 @@ def measure(
         return Measure(longest, longest >= 0, _seconds)
 
     shown: Callable[[Any], Any] | None = None
-    if argument == "time":
+    if argument in _TIME:
         values, shown = events.time, times.iso
     elif argument == "duration":
         start, end = events.column("start"), events.column("end")
@@ -130,6 +134,6 @@ def measure(
         # As Python's integers, which divide exactly however large they are.
         exact, divisors = sums.astype(object), np.maximum(counts, 1).astype(object)
         return Measure(
-            exact // divisors if argument == "time" else exact / divisors, counts > 0, shown
+            exact // divisors if argument in _TIME else exact / divisors, counts > 0, shown
         )
     return Measure({"sum": sums, "min": least, "max": most}[function], counts > 0, shown)

@@ -13,6 +13,14 @@ from mcp_substrate.temporal.kernels import EventGraph, Pattern
 from mcp_substrate.temporal.selection import Selection
 from mcp_substrate.temporal.shapes import Crossing, Instance, Motifs
 
+_NAMED = {
+    "M_triangle_cyclic": "ab,bc,ca",
+    "M_triangle_acyclic_1": "ab,ac,bc",
+    "M_2node_pingpong": "ab,ba,ab",
+    "M_star_out_3": "ab,ac,ad",
+    "M_path_3": "ab,bc,cd",
+}
+
 
 def census(
     selection: Selection, nodes: Sequence[str] | None, delta: int, strict: bool
@@ -33,7 +41,7 @@ def match(
     instances: int,
 ) -> Stream[Motifs]:
     """One pattern, in which each edge may be followed by a colon and a type or a label."""
-    parts = [edge.partition(":") for edge in pattern.split(",")]
+    parts = [edge.partition(":") for edge in _NAMED.get(pattern, pattern).split(",")]
     letters = [edge.strip() for edge, _, _ in parts]
     shape = Pattern.parse(",".join(letters))
     kinds = [_kinds(selection, names.clean(word)) if colon else None for _, colon, word in parts]

@@ -30,6 +30,8 @@ Dimension: TypeAlias = Literal[
     "week",
     "month",
     "year",
+    "rel_type",
+    "time_bucket",
 ]
 Relation: TypeAlias = Literal[
     "intersects",

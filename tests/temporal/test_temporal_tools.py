@@ -211,6 +211,22 @@ def test_a_property_stands_in_for_a_duration_or_confidence_that_no_event_has(peo
     assert "No event has a property 'typo'" in reply["notice"]
 
 
+def test_the_names_of_tgms_are_understood(people):
+    send(people, ["2001-01-01", "2001-01-03"])
+    send(people, ["2001-01-02"], "b", "a")
+    send(people, ["2001-01-02"], "b", "c")
+
+    wanted = ["count_distinct(dst)", "min(vt_s)"]
+    assert people.call("temporal_aggregate", group_by=["rel_type"], metrics=wanted)["rows"] == [
+        {"rel_type": "INFORMING", wanted[0]: 3, wanted[1]: "2001-01-01T00:00:00+00:00"}
+    ]
+    wanted = ["edge_event_rate", "node_activity", "degree_series"]
+    series = {"group_by": ["time_bucket"], "every": "1d", "metrics": wanted, "nodes": ["a"]}
+    rows = people.call("temporal_aggregate", **series)["rows"]
+    assert [[row[name] for name in wanted] for row in rows] == [[1, 1, 1], [1, 1, 2], [1, 1, 3]]
+    assert people.call("temporal_motifs", delta="7d", pattern="M_2node_pingpong")["total"] == 1
+
+
 REFUSALS = [
     ("reachability", {"source": "aa"}, "Nearest: 'a'"),
     ("reachability", {"source": "a", "start": "2002", "end": "2001"}, "ends before it starts"),
