@@ -593,6 +593,8 @@ class Methods(ABC):
                 "week",
                 "month",
                 "year",
+                "rel_type",
+                "time_bucket",
             ]
         ]
         | None = None,
