@@ -181,7 +181,7 @@ def test_a_name_or_domain_is_unknown_before_it_was_created(open_store):
     notes.create("a")
     notes.call("temporal_reachability", source="a")
 
-    for known_at, missing in ((before_domain, "no domain"), (before_entity, "no entity")):
+    for known_at, missing in ((before_domain, "No domain"), (before_entity, "no entity")):
         assert missing in str(notes.refused("temporal_reachability", source="a", known_at=known_at))
 
 
