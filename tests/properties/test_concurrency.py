@@ -12,7 +12,7 @@ import racer
 from invariants import violations
 
 from mcp_substrate.model.deadline import Deadline
-from mcp_substrate.store import domains, entities
+from mcp_substrate.search.finder import Finder
 
 
 def test_four_racing_processes_lose_nothing_and_double_nothing(environment, open_store, raw):
@@ -105,25 +105,23 @@ def test_a_reader_never_sees_part_of_a_batch(open_store):
 
 
 def test_a_pin_taken_while_neo4j_applies_a_commit_sees_all_of_it(open_store):
-    size, batches = 1500, 8
-    writer = open_store(timeout_s=None).begin("notes")
-    store = open_store().runner.store
-    domain = store.read(lambda snapshot: domains.require(snapshot, "notes"), Deadline(None))
-    counted = {}
+    """The full-text index shows a commit last of all, so that is where a gap would be."""
+    writer, store = open_store().begin("notes"), open_store().runner.store
+    found = {}
 
-    def count_once(snapshot):
-        if snapshot.pin.seq not in counted:
-            counted[snapshot.pin.seq] = entities.count_current(snapshot, domain)
+    def search_once(snapshot):
+        if (seq := snapshot.pin.seq) > 2 and seq not in found:
+            found[seq] = len(Finder(snapshot, None, 1).by_keywords(f"commit{seq}"))
 
     def write():
-        for batch in range(batches):
-            writer.create_all(*(f"Note {batch} {n}" for n in range(size)))
+        for seq in range(3, 23):
+            writer.create_all(*(f"commit{seq} {n}" for n in range(200)))
 
     with ThreadPoolExecutor(1) as pool:
         writing = pool.submit(write)
         while not writing.done():
-            store.read(count_once, Deadline(None))
+            store.read(search_once, Deadline(None))
         writing.result()
 
-    assert len(counted) > 2
-    assert counted == {seq: (seq - 2) * size for seq in counted}
+    assert len(found) > 2
+    assert set(found.values()) == {1}

@@ -381,3 +381,15 @@ def test_a_refusal_names_its_cause(read, content, options, message):
 def test_a_missing_file_is_not_found(tmp_path):
     with Substrate.open(home=tmp_path) as substrate, pytest.raises(NotFound, match="no file"):
         substrate.import_file(tmp_path / "absent.csv", "d", dry_run=True)
+
+
+def test_an_event_among_intervals_is_never_read_as_holding_always(read):
+    table = "source,target,time,start,end\na,b,2024-01-15,,\nb,c,,2020-01-01,2021-01-01\n"
+
+    assert bad_lines(read(table)) == [2]
+    named = read(table, columns="at=time,start=start,end=end")
+    assert sample(named, "at") == ["2024-01-15T00:00:00+00:00", None]
+
+
+def test_a_table_without_times_says_how_to_name_one(read):
+    assert "at=NAME" in read("source,target,sent\na,b,2024-01-15\n")["understood"]["notes"][-1]

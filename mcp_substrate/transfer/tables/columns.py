@@ -49,6 +49,11 @@ class Columns:
     """The position of each role's column. `clock` is a time of day that completes `at`."""
     properties: dict[int, str]
 
+    def spare_time(self) -> str | None:
+        """A property with a usual name for `at`, which it was not given beside an interval."""
+        ranks = _ranks(self.properties, "at") if "at" not in self.roles else {}
+        return next((self.properties[n] for n, rank in ranks.items() if rank <= 1), None)
+
     def unit(self) -> str | None:
         """The unit that the names of the time columns state, as `time_ms` or `year` do."""
         for role in TIME_ROLES:

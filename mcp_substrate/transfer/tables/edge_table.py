@@ -88,6 +88,11 @@ class EdgeTable:
         for role, column in self._names.items():
             if column.drops_point:
                 notes.append(f"Every {role} is like 12.0, and is read as 12.")
+        if not self._roles.keys() & TIME_ROLES:
+            notes.append(
+                "No column was read as a time, so every connection holds always. If one is a "
+                "time, name it: --columns at=NAME."
+            )
         return Understood(
             format=table.format,
             compression=compression,
@@ -150,6 +155,7 @@ class EdgeTable:
             strict=True,
         )
         only_events = self._roles.keys() & TIME_ROLES == {"at"}
+        spare = self._columns.spare_time() if "start" in self._roles else None
         edges = []
         for line, source, target, relation, label, at, start, end, properties in rows:
             if line in faults:
@@ -166,6 +172,11 @@ class EdgeTable:
                     label = label or relation
                 if only_events and at is None:
                     raise InvalidArgument("It has no time.")
+                if start is None and end is None and spare in (properties or ()):
+                    raise InvalidArgument(
+                        f"Its only time is in {spare!r}, which was read as a property. If it is "
+                        f"an event, give --columns at={spare},start=NAME,end=NAME."
+                    )
                 start, end, at = _dates(at, start, end)
                 stored = canonical(properties) if properties else None
                 edges.append(Edge(line, source, kind, target, label, start, end, at, stored))
