@@ -125,6 +125,19 @@
     gds_create_projection and then an algorithm.
   </search>
 
+  <memory>
+    For a plain fact there is a shorter way, which needs no domain and no session. Call remember,
+    with a subject if it is the value of something that can change, and with caused_by if you know
+    why it happened. Ask with recall, whats_true or why. If a reply is not confident, say that you
+    do not know.
+  </memory>
+
+  <temporal>
+    When connections carry times, as messages and payments do, a path in the graph may never have
+    existed in time. temporal_reachability and temporal_paths follow only those that did. To count,
+    call temporal_aggregate or temporal_motifs; do not count rows yourself.
+  </temporal>
+
   <review>
     review_knowledge lists what needs another look, each finding with its evidence and a call that
     would settle it. Judge the finding first: do not make the call unread.
