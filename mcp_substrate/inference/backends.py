@@ -63,8 +63,11 @@ def _tokenizer(path: Path) -> Any:
 
 def _onnx(label: str, tokenizer_path: Path, graph_path: Path) -> Encoder:
     with native:
+        # Its official builds report usage to their maker unless told not to before the import.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
+        onnxruntime.disable_telemetry_events()
         tokenizer = _tokenizer(tokenizer_path)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(_MOST_THREADS, os.cpu_count() or 1)
@@ -102,7 +105,7 @@ def _sentence_transformer(label: str, source: str) -> Encoder:
             from sentence_transformers import SentenceTransformer
         except ImportError:
             raise ImportError(
-                "it needs the extra: pip install 'mcp-substrate[sentence-transformers]'"
+                "it needs the extra; in the clone, run pip install '.[sentence-transformers]'"
             ) from None
     model = SentenceTransformer(source)
 

@@ -215,7 +215,7 @@ def test_the_domain_unused_longest_leaves_memory_first(mail, wire):
     def is_held(notebook):
         wire.statements.clear()
         assert count(notebook) == 72
-        return not wire.statements
+        return wire.statements == ["clock/read"]
 
     is_held(mail)
     [entry] = cache._entries.values()
