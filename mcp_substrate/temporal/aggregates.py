@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cached_property, reduce
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from mcp_substrate.store.columns.tables import Column
 from mcp_substrate.temporal import dimensions, metrics, series
 from mcp_substrate.temporal.dimensions import Grouping, Show
 from mcp_substrate.temporal.edges import Edges
-from mcp_substrate.temporal.kernels import Groups
+from mcp_substrate.temporal.kernels import Groups, records
 from mcp_substrate.temporal.metrics import Measure, Metric
 from mcp_substrate.temporal.properties import Condition, Properties
 from mcp_substrate.temporal.selection import Selection
@@ -86,8 +85,7 @@ def answer(
         kept = kept[np.argsort(-measures[question.order_by].numbers()[kept], kind="stable")]
 
     def rows(begin: int, end: int) -> list[dict[str, Any]]:
-        cells = zip(*(show(kept[begin:end]) for show in columns.values()), strict=True)
-        return list(map(dict, map(zip, repeat(tuple(columns)), cells)))
+        return records({name: show(kept[begin:end]) for name, show in columns.items()})
 
     shell = Aggregates(rows=[])
     if table.properties.skipped:

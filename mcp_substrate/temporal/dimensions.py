@@ -6,12 +6,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from mcp_substrate.model import times
 from mcp_substrate.store.columns.graph import Graph
 from mcp_substrate.store.columns.tables import Column
 from mcp_substrate.temporal import calendars
 from mcp_substrate.temporal.edges import Edges
-from mcp_substrate.temporal.kernels import NO_GROUP, Groups
+from mcp_substrate.temporal.kernels import NO_GROUP, Groups, iso_times
 from mcp_substrate.temporal.selection import Selection
 
 Show: TypeAlias = Callable[[Column], list[Any]]
@@ -33,10 +32,7 @@ def _through(numbers: Column, show: Show) -> Show:
 
 
 def bucket_keys(boundaries: Column) -> dict[str, Show]:
-    def show(instants: Column) -> list[Any]:
-        return [times.iso(time) if time <= times.LAST else None for time in instants.tolist()]
-
-    return {"start": _through(boundaries, show), "end": _through(boundaries[1:], show)}
+    return {"start": _through(boundaries, iso_times), "end": _through(boundaries[1:], iso_times)}
 
 
 def by(selection: Selection, events: Edges, dimension: str, zone: tzinfo) -> Grouping:

@@ -44,8 +44,8 @@ def reach(
         nodes = nodes if order is None else nodes[order]
 
     def rows(begin: int, end: int) -> list[Arrival]:
-        found = zip(graph.names(nodes[begin:end]), instants[begin:end].tolist(), strict=True)
-        return [{"name": name, "time": times.iso_or_none(time)} for name, time in found]
+        names, when = graph.names(nodes[begin:end]), kernels.iso_times(instants[begin:end])
+        return kernels.records({"name": names, "time": when})
 
     shell = Reachability(source=graph.names(np.array([origin]))[0], direction=direction, rows=[])
     return selection.stream(shell, "rows", len(nodes), rows, limit=limit)

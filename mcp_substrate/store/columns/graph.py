@@ -99,7 +99,14 @@ class Graph:
 
     def names(self, nodes: Column) -> list[str]:
         """Of local nodes."""
-        return list(map(self._codes["names"].decoded.__getitem__, self._name[nodes].tolist()))
+        decoded = self._codes["names"].decoded
+        return [decoded[code] for code in self._name[nodes].tolist()]
+
+    def local_names(self, entity_ids: Collection[int]) -> dict[int, str]:
+        """By id, of those among these entities that are local. All must be nodes."""
+        nodes = np.array([self._codes["nodes"][i] for i in entity_ids], np.intp)
+        nodes = nodes[self.is_local[nodes]]
+        return dict(zip(self.entity_ids[nodes].tolist(), self.names(nodes), strict=True))
 
     def nodes(self, snapshot: Snapshot, names: Collection[str]) -> list[int]:
         """The node that each name means. Only one that is not exact is asked of the database."""

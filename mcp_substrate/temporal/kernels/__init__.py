@@ -19,6 +19,7 @@ from mcp_substrate.temporal.kernels.path_graph import PathGraph, Rules
 from mcp_substrate.temporal.kernels.paths import Break, Objective, Path, best_paths, check_route
 from mcp_substrate.temporal.kernels.pattern import Pattern
 from mcp_substrate.temporal.kernels.reach import Reached, earliest_arrival, latest_departure
+from mcp_substrate.temporal.kernels.rows import iso_times, records
 
 __all__ = [
     "NO_GROUP",
@@ -44,6 +45,8 @@ __all__ = [
     "count_motifs",
     "earliest_arrival",
     "find_overlaps",
+    "iso_times",
     "latest_departure",
     "match_pattern",
+    "records",
 ]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from mcp_substrate.model.errors import KernelsMissing
 
-__all__ = ["adjacency", "census", "groups", "overlaps", "paths", "patterns", "reach"]
+__all__ = ["adjacency", "census", "groups", "overlaps", "paths", "patterns", "reach", "rows"]
 
 
 class _Missing:
@@ -33,7 +33,7 @@ def _load(name: str) -> object:
 
 if TYPE_CHECKING:
     # Type checkers do not follow setuptools' package-dir: they know the stubs by their folder.
-    from accel import adjacency, census, groups, overlaps, paths, patterns, reach
+    from accel import adjacency, census, groups, overlaps, paths, patterns, reach, rows
 else:
     adjacency = _load("adjacency")
     census = _load("census")
@@ -42,3 +42,4 @@ else:
     paths = _load("paths")
     patterns = _load("patterns")
     reach = _load("reach")
+    rows = _load("rows")

@@ -47,5 +47,8 @@ def _sweep(
     nodes = np.flatnonzero(arrival != arrays.UNBOUNDED_END)
     times = arrival[nodes]
     times[times < -arrays.FINITE] = arrays.UNBOUNDED_START
-    order = np.argsort(times, kind="stable")
+    # A stable sort is several times slower, and matters only if times tie.
+    order = np.argsort(times)
+    if not np.diff(times[order]).all():
+        order = np.argsort(times, kind="stable")
     return Reached(nodes[order].astype(np.int32), times[order] ^ flip)
