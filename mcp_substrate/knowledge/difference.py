@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from mcp_substrate.knowledge.belief_log import Change, connection_change, entity_change
-from mcp_substrate.knowledge.views import connection_view, entity_view
+from mcp_substrate.knowledge.views import entity_view, named_connection_view
 from mcp_substrate.model import history, intervals
 from mcp_substrate.model.intervals import Segment
 from mcp_substrate.model.records import Connection, Domain, Entity
@@ -28,7 +28,7 @@ class Difference:
         from mcp_substrate.store.columns.graph import graph_of
 
         self._then, self._now = then, now
-        graph = graph_of(now, domain.name)
+        self._graph = graph = graph_of(now, domain.name)
         states = differences.states(graph, then.valid_at, now.valid_at, scope)
         same = [
             was.id
@@ -80,12 +80,16 @@ class Difference:
             yield entity_change(_kind(was, is_), later.name, before, after)
 
     def _connection_changes(self, keys: Sequence[list[int]]) -> Iterator[Change]:
-        entities.load(self._now, (end for _, *ends in keys for end in ends))
+        ids = {end for _, *ends in keys for end in ends}
+        domain = self._graph.domain.name
+        named = {end: (name, domain) for end, name in self._graph.local_names(ids).items()}
+        for far in entities.load(self._now, ids - named.keys()).values():
+            named[far.id] = far.name, far.domain
         for old, new in self._segments(keys):
             yield connection_change(
                 _kind(old, new),
-                connection_view(self._now, old, "current") if old else None,
-                connection_view(self._now, new) if new else None,
+                named_connection_view(self._now, old, named, "current") if old else None,
+                named_connection_view(self._now, new, named) if new else None,
             )
 
 

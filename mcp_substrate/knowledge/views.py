@@ -133,16 +133,30 @@ def connection_view(
     snapshot: Snapshot, segment: Segment[Connection], status: str | None = None
 ) -> ConnectionView:
     """Load the ends of many connections together first, or this does so one by one."""
+    ends = entities.load(snapshot, segment.value.ends)
+    named = {entity.id: (entity.name, entity.domain) for entity in ends.values()}
+    return named_connection_view(snapshot, segment, named, status)
+
+
+def named_connection_view(
+    snapshot: Snapshot,
+    segment: Segment[Connection],
+    named: Mapping[int, tuple[str, str]],
+    status: str | None = None,
+) -> ConnectionView:
+    """`named` has the name and domain of each end, by id."""
     value = segment.value
-    ends = entities.load(snapshot, value.ends)
-    source, target = ends[value.source_id], ends[value.target_id]
+    (source, source_domain), (target, target_domain) = (
+        named[value.source_id],
+        named[value.target_id],
+    )
     return ConnectionView(
         id=value.id,
-        source=source.name,
+        source=source,
         type=value.type,
-        target=target.name,
-        source_domain=source.domain,
-        target_domain=target.domain,
+        target=target,
+        source_domain=source_domain,
+        target_domain=target_domain,
         label=value.label,
         note=value.note,
         confidence=value.confidence,

@@ -91,7 +91,7 @@ def candidates(
 
 def resolve_all(snapshot: Snapshot, references: Sequence[Reference]) -> list[Entity]:
     """The one entity that each reference means."""
-    found = candidates(snapshot, references)
+    found = candidates(snapshot, references) if references else {}
     return [only(snapshot, reference, found[reference]) for reference in references]
 
 
