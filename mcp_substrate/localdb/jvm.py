@@ -19,7 +19,10 @@ MAIN_CLASS = "org.neo4j.server.CommunityEntryPoint"
 HOME_OPTION = "--home-dir="
 SHUTDOWN_TIMEOUT_S = 60
 JAVA_OPTIONS = (
-    "-XX:+UseSerialGC",
+    # This collector enlarges its young generation only while it takes over a tenth of the time,
+    # as in an import, whose transactions a small one would copy again and again.
+    "-XX:+UseParallelGC",
+    "-XX:GCTimeRatio=9",
     # Every jar has just passed its checksum. Verifying its bytecode too adds a fifth to a start.
     "-XX:+UnlockDiagnosticVMOptions",
     "-XX:-BytecodeVerificationRemote",
