@@ -21,6 +21,7 @@ from harness import machine, peer, table, throwaway_neo4j
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
+OURS = (sys.executable, "-m", "mcp_substrate")
 RUNS = 30
 BATCH = 100
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
@@ -92,8 +93,8 @@ class Domain:
         links = [{"source": source, "target": target, **ends} for source, target in pairs]
         return await self.call("create_connections", connections=links)
 
-    async def search(self):
-        return await self.call("search_knowledge", query=self.text(2), domain=self.name)
+    async def search(self, **mode):
+        return await self.call("search_knowledge", query=self.text(2), domain=self.name, **mode)
 
     async def get(self, name):
         return await self.call("get_knowledge", names=[name], domain=self.name)
@@ -117,18 +118,28 @@ async def serve(stack, *command):
     return await stack.enter_async_context(Client(stdio_client(server, log), mode="legacy"))
 
 
-async def against_reference(stack, client):
+async def against_reference(stack):
+    client = await serve(stack, *OURS)
     commands = peer("reference", "mcp-temporal-knowledge==0.7.1", "fastmcp<4")
     other = await serve(stack, commands / "mcp-temporal-knowledge")
     theirs, ours = Domain(other, "compared"), Domain(client, "compared")
     for domain in (theirs, ours):
         await domain.fill(2000)
+    patience = time.monotonic() + 120
+    # A search finishes the embedding that would otherwise run beside the first timings.
+    while "notice" in (await ours.search())[0] and time.monotonic() < patience:
+        await asyncio.sleep(1)
+
+    def by_keywords(domain):
+        return domain.search(mode="keyword") if domain is ours else domain.search()
+
     rows = []
     # Batches come last, because they grow the domain.
     for label, job, warm_up, target in [
         ("`begin_session`", Domain.begin, 20, 10),
         ("`get_domain_state` (ours: one page)", Domain.state, 5, 1),
-        ("`search_knowledge`", Domain.search, 100, 1),
+        ("`search_knowledge` by keywords", by_keywords, 100, 1),
+        ("`search_knowledge` (ours: also by meaning)", Domain.search, 100, 1),
         ("`evolve_knowledge`", Domain.evolve, 100, 1),
         ("`create_connections`, 1", lambda domain: domain.connect(1), 100, 1),
         ("`create_knowledge`, 1", lambda domain: domain.create(1), 100, 1),
@@ -143,7 +154,8 @@ async def against_reference(stack, client):
     print("\nbegin_session's text: {:,} characters against our {:,}.\n".format(*sizes))
 
 
-async def growth(client):
+async def growth(stack):
+    client = await serve(stack, *OURS, "--embedding-model", "none")
     small, large = Domain(client, "small"), Domain(client, "large")
     await small.fill(2000)
     await large.fill(20_000)
@@ -172,13 +184,10 @@ async def growth(client):
 
 async def main(parts):
     print(f"{machine()}. Medians of {RUNS} warm calls.\n")
-    async with AsyncExitStack() as stack:
-        client = await serve(stack, sys.executable, "-m", "mcp_substrate")
-        if "reference" in parts:
-            async with AsyncExitStack() as inner:
-                await against_reference(inner, client)
-        if "growth" in parts:
-            await growth(client)
+    for name, part in {"reference": against_reference, "growth": growth}.items():
+        if name in parts:
+            async with AsyncExitStack() as stack:
+                await part(stack)
 
 
 if __name__ == "__main__":

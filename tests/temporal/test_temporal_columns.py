@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import stat
 import subprocess
 import sys
@@ -213,9 +214,9 @@ def test_the_domain_unused_longest_leaves_memory_first(mail, wire):
         send(other, *(("n0", "n1", 1900 + i) for i in range(72)))
 
     def is_held(notebook):
-        wire.statements.clear()
+        shutil.rmtree(cache.folder, ignore_errors=True)
         assert count(notebook) == 72
-        return wire.statements == ["clock/read"]
+        return wire.rows_pulled() == 0
 
     is_held(mail)
     [entry] = cache._entries.values()
