@@ -1,6 +1,7 @@
 """One real Neo4j for the whole run, emptied before each test that uses it."""
 
 import os
+import shutil
 from pathlib import Path
 
 import neo4j
@@ -117,8 +118,28 @@ def shared_data():
     def find(name):
         folder = Path(os.environ.get("SUBSTRATE_TEST_DATA", ROOT.parent / "shared" / "data"))
         if not (folder / name).is_file():
-            reason = f"{name} is not in {folder}; point SUBSTRATE_TEST_DATA at its folder"
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+            _lacking(f"{name} is not in {folder}; point SUBSTRATE_TEST_DATA at its folder")
         return folder / name
 
     return find
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium. While it is open, Playwright holds this thread's event loop."""
+    from playwright.sync_api import sync_playwright
+
+    names = (
+        os.environ.get("SUBSTRATE_TEST_BROWSER", "chromium"),
+        "chromium-browser",
+        "google-chrome",
+    )
+    path = next(filter(None, map(shutil.which, names)), None)
+    if not path:
+        _lacking("Chromium is not on PATH; install it, or name it in SUBSTRATE_TEST_BROWSER")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+def _lacking(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)

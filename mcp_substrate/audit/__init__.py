@@ -1,0 +1,1 @@
+"""Answers that can be audited: plans, checked claims, freshness."""

@@ -1,0 +1,1 @@
+"""The read-only web page that shows a store."""
