@@ -1,0 +1,41 @@
+"""The context of an operation that runs other operations."""
+
+from collections.abc import Mapping
+from datetime import tzinfo
+from typing import TYPE_CHECKING
+
+from mcp_substrate.model.times import Instant
+from mcp_substrate.store.snapshot import Snapshot
+from mcp_substrate.store.store import Store, pin_at
+
+if TYPE_CHECKING:
+    from mcp_substrate.registry.operations import Operation
+
+
+class Call(Snapshot):
+    """The store now, with the means to read it at earlier commits and to write afterwards."""
+
+    def __init__(
+        self,
+        now: Snapshot,
+        store: Store,
+        operations: Mapping[str, "Operation"],
+        zone: tzinfo,
+        *,
+        continues: bool = False,
+    ) -> None:
+        super().__init__(now.transaction, now.pin, now.valid_at, now.max_chars)
+        self.store = store
+        self.operations = operations
+        self.zone = zone
+        self.continues = continues
+        """Whether it is for a later page, so that any writing has been done."""
+        self._pins = {now.known_at: now.pin}
+
+    def view(self, valid_at: Instant, known_at: Instant) -> Snapshot:
+        """At the last commit by `known_at` that the call sees, and without a size limit."""
+        known_at = min(known_at, self.known_at)
+        if known_at not in self._pins:
+            pin = pin_at(self.transaction, known_at)
+            self._pins[known_at] = self._pins[pin.at] = pin
+        return Snapshot(self.transaction, self._pins[known_at], valid_at)
