@@ -1,0 +1,129 @@
+// Places nodes in a box of pixels. The same graph always gets the same places.
+
+import { LINE_HEIGHT, nameWidth } from "./labels.js";
+
+const TICKS = 300;
+const MARGIN = 14;
+const LONGEST_EDGE = 170;
+const GOLDEN_ANGLE = 2.39996;
+
+/** A position for each node, by id. Those that are `placed` stay, unless they overlap. */
+export function arrange({ nodes, edges, route }, box, placed) {
+  const bodies = nodes.map(({ id, name, radius }) => {
+    return { id, radius, half: Math.max(radius, nameWidth(name) / 2), ...placed.get(id) };
+  });
+  const pairs = new Map(edges.map((e) => [[e.source, e.target].sort().join(), e]));
+  const links = [...pairs.values()]
+    .filter(({ source, target }) => source !== target)
+    .map(({ source, target }) => ({ source, target }));
+  lineUp(
+    route.map((id) => bodies.find((body) => body.id === id)),
+    box,
+  );
+
+  if (bodies.every((body) => body.x === undefined)) {
+    simulate(bodies, links, { distance: 60, x: 0, y: 0 }).tick(TICKS);
+    stretch(bodies, box, 60);
+  } else if (bodies.some((body) => body.x === undefined)) {
+    joinIn(bodies, links, box);
+  }
+  separate(bodies, box);
+  return new Map(bodies.map(({ id, x, y }) => [id, { x, y }]));
+}
+
+function simulate(bodies, links, { distance, x, y }) {
+  const isDense = links.length > 2 * bodies.length;
+  return d3
+    .forceSimulation(bodies)
+    .force(
+      "link",
+      d3
+        .forceLink(links)
+        .id((body) => body.id)
+        .distance(distance),
+    )
+    .force("charge", d3.forceManyBody().strength(-distance * (isDense ? 8 : 4)))
+    .force("room", d3.forceCollide(distance * 0.4))
+    .force("x", d3.forceX(x).strength(0.06))
+    .force("y", d3.forceY(y).strength(0.08))
+    .stop();
+}
+
+/** A route runs along the box's longer side, in a slight zigzag that leaves room for labels. */
+function lineUp(route, { width, height }) {
+  route.forEach((body, place) => {
+    const along = 0.1 + (0.8 * place) / Math.max(route.length - 1, 1);
+    const across = place % 2 ? 0.38 : 0.6;
+    const [x, y] = width > height ? [along, across] : [across, along];
+    Object.assign(body, { x: x * width, y: y * height });
+  });
+}
+
+/** New nodes find a place among those that stay. */
+function joinIn(bodies, links, box) {
+  const fixed = new Map(bodies.filter((b) => b.x !== undefined).map((b) => [b.id, b]));
+  const centre = { x: box.width / 2, y: box.height / 2 };
+  bodies.forEach((body, place) => {
+    if (fixed.has(body.id)) return Object.assign(body, { fx: body.x, fy: body.y });
+    const ends = links.map(({ source, target }) => [source, target]);
+    const tie = ends.find((pair) => pair.includes(body.id) && pair.some((id) => fixed.has(id)));
+    const { x, y } = fixed.get(tie?.find((id) => id !== body.id)) ?? centre;
+    body.x = x + 50 * Math.cos(place * GOLDEN_ANGLE);
+    body.y = y + 50 * Math.sin(place * GOLDEN_ANGLE);
+  });
+  const distance = Math.min(130, 0.8 * Math.sqrt((box.width * box.height) / bodies.length));
+  const simulation = simulate(bodies, links, { distance, ...centre });
+  for (let tick = 0; tick < TICKS / 2; tick++) {
+    simulation.tick();
+    for (const body of bodies) confine(body, box);
+  }
+}
+
+/** Turn the drawing's long axis to the box's, and scale it to fill the box within reason. */
+function stretch(bodies, box, distance) {
+  const mean = (of) => bodies.reduce((sum, body) => sum + of(body), 0) / bodies.length;
+  const [cx, cy] = [mean((b) => b.x), mean((b) => b.y)];
+  const spread = mean((b) => (b.x - cx) ** 2 - (b.y - cy) ** 2);
+  const axis = Math.atan2(2 * mean((b) => (b.x - cx) * (b.y - cy)), spread) / 2;
+  const turn = (box.width > box.height ? 0 : Math.PI / 2) - axis;
+  const [cos, sin] = [Math.cos(turn), Math.sin(turn)];
+  for (const b of bodies) [b.x, b.y] = [b.x * cos - b.y * sin, b.x * sin + b.y * cos];
+  for (const [key, side, margin] of [
+    ["x", box.width, 56],
+    ["y", box.height, 40],
+  ]) {
+    const values = bodies.map((body) => body[key]);
+    const [low, high] = [Math.min(...values), Math.max(...values)];
+    const scale = Math.min((side - 2 * margin) / (high - low || 1), LONGEST_EDGE / distance);
+    for (const body of bodies) body[key] = side / 2 + (body[key] - (low + high) / 2) * scale;
+  }
+}
+
+/** Push nodes apart until their names are clear of each other, as far as there is room. */
+function separate(bodies, box) {
+  const heightOf = (body) => 2 * body.radius + LINE_HEIGHT + 8;
+  const needed = bodies.reduce((sum, body) => sum + 2 * body.half * heightOf(body), 0);
+  const share = Math.min(1, Math.sqrt((0.45 * box.width * box.height) / needed));
+  for (let round = 0, moved = true; round < 80 && moved; round++) {
+    moved = false;
+    bodies.forEach((a, place) => {
+      for (const b of bodies.slice(place + 1)) {
+        const overX = (a.half + b.half + 10) * share - Math.abs(a.x - b.x);
+        const overY = ((heightOf(a) + heightOf(b)) / 2) * share - Math.abs(a.y - b.y);
+        if (overX < 1 || overY < 1) continue;
+        const [key, over] = overX < overY ? ["x", overX] : ["y", overY];
+        const push = ((a[key] < b[key] ? -1 : 1) * over) / 2;
+        a[key] += push;
+        b[key] -= push;
+        moved = true;
+      }
+      confine(a, box);
+    });
+  }
+}
+
+function confine(body, { width, height }) {
+  const between = (value, low, high) => Math.max(low, Math.min(high, value));
+  body.x = between(body.x, body.half + MARGIN, width - body.half - MARGIN);
+  body.y = between(body.y, body.radius + MARGIN, height - body.radius - LINE_HEIGHT - MARGIN);
+}
