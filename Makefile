@@ -6,7 +6,7 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python;
 BIN := .venv/bin
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard accel/*.pyx accel/*.pxi)
 
-.PHONY: demo test lint generate install
+.PHONY: demo test lint generate install bundle conformance
 
 demo: .venv/.installed
 	@$(BIN)/mcp-substrate demo
@@ -24,6 +24,12 @@ generate: .venv/.installed-dev
 	$(BIN)/python scripts/generate.py
 
 install: .venv/.installed
+
+bundle: .venv/.installed-dev
+	@$(BIN)/python scripts/build_bundle.py $(ARGS)
+
+conformance: .venv/.installed-dev
+	$(BIN)/python scripts/conformance.py
 
 $(BIN)/pip:
 	$(if $(PYTHON),,$(error Python 3.11 or later is needed. Name one with PYTHON=/path/to/python))

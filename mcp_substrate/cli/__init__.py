@@ -5,7 +5,7 @@ import sys
 import typer
 
 import mcp_substrate.toolsets  # noqa: F401
-from mcp_substrate.cli import call, consolidate, db, demo, importing, serve
+from mcp_substrate.cli import call, consolidate, db, demo, doctor, importing, install, serve
 from mcp_substrate.cli.flags import with_settings
 from mcp_substrate.model.errors import SubstrateError
 
@@ -13,6 +13,8 @@ from mcp_substrate.model.errors import SubstrateError
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(with_settings(serve.serve))
 app.command()(demo.demo)
+app.command()(with_settings(install.install))
+app.command()(with_settings(doctor.doctor))
 app.command()(with_settings(call.call))
 app.command("import")(with_settings(importing.import_file))
 app.command()(with_settings(consolidate.consolidate))

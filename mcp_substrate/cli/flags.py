@@ -30,17 +30,19 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command these flags, and pass it the outcome as its parameter `settings`.
 
     Use it as `app.command()(with_settings(command))`. A callback that a subcommand follows is
-    not run: its flags are kept for that subcommand.
+    not run: its flags are kept for that subcommand. A parameter `flags` gets them as given.
     """
+    taken = inspect.signature(command).parameters
 
     @functools.wraps(command)
     def run(context: typer.Context, **arguments: Any) -> None:
         given = context.ensure_object(dict)
         given |= {name: value for name in _FLAGS if (value := arguments.pop(name)) is not None}
         if context.invoked_subcommand is None:
-            command(settings=settings_from(**given), **arguments)
+            supplied = {"settings": settings_from(**given), "flags": given}
+            command(**{name: supplied[name] for name in supplied if name in taken}, **arguments)
 
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]
+    own = [p for p in taken.values() if p.name not in ("settings", "flags")]
     parameters = [
         inspect.Parameter(
             "context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context

@@ -30,6 +30,19 @@ def load(name: str) -> Encoder:
     return _sentence_transformer(label, str(folder))
 
 
+def is_at_hand(name: str) -> bool:
+    """Whether `load` can do without a download."""
+    from huggingface_hub import try_to_load_from_cache
+
+    def held(repository: str, file: str) -> bool:
+        return isinstance(try_to_load_from_cache(repository, file), str)
+
+    if name == DEFAULT_MODEL:
+        return held(name, _TOKENIZER) and held(name, _GRAPH)
+    owners = [""] if "/" in name else ["", "sentence-transformers/"]
+    return Path(name).expanduser().is_dir() or any(held(o + name, "config.json") for o in owners)
+
+
 def _fetch(repository: str, file: str) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 

@@ -70,6 +70,10 @@ class JarCache:
                 "folder's permissions, or set SUBSTRATE_CACHE to another folder."
             ) from error
 
+    def survey(self) -> tuple[int, int]:
+        """How many jars are missing or damaged, and how many there should be."""
+        return len(self._faulty()), len(self._jars)
+
     def _faulty(self) -> list[Jar]:
         return [jar for jar in self._jars if not _matches(self.path(jar), jar)]
 

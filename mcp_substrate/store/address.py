@@ -1,5 +1,6 @@
 """Where a Neo4j is, and how a connection to it can fail."""
 
+import re
 from dataclasses import dataclass, field
 
 from mcp_substrate.model.errors import SubstrateError, Unavailable
@@ -13,6 +14,11 @@ class Address:
     username: str = "neo4j"
     password: str = field(default="password", repr=False)
     database: str = "neo4j"
+
+
+def shown_url(url: str) -> str:
+    """The URL without any login in it."""
+    return re.sub(r"(?<=//).*@|^[^/]*@", "", url)
 
 
 class ConnectionLost(Unavailable):

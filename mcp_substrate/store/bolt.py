@@ -15,7 +15,13 @@ from mcp_substrate.inference import Models
 from mcp_substrate.model.deadline import Deadline
 from mcp_substrate.model.errors import SubstrateError, Unavailable
 from mcp_substrate.model.records import Domain
-from mcp_substrate.store.address import Address, ConnectionLost, Contended, StatementFailed
+from mcp_substrate.store.address import (
+    Address,
+    ConnectionLost,
+    Contended,
+    StatementFailed,
+    shown_url,
+)
 from mcp_substrate.store.cache import Cache
 from mcp_substrate.store.statements import statement, together
 
@@ -103,13 +109,13 @@ class Bolt:
 
     @property
     def _shown_url(self) -> str:
-        return re.sub(r"(?<=//).*@|^[^/]*@", "", self.address.url)
+        return shown_url(self.address.url)
 
     def close(self) -> None:
         self.driver.close()
 
-    def check_server(self) -> None:
-        """Log in, and refuse a server that is too old for our statements."""
+    def check_server(self) -> str:
+        """Log in, refuse a server that is too old for our statements, and say which it is."""
         with self.translating(Deadline(None)):
             agent = self.driver.get_server_info().agent
         version = re.search(r"(\d+)\.(\d+)", agent)
@@ -118,6 +124,7 @@ class Bolt:
                 f"{self._shown_url} runs {agent}, and mcp-substrate needs Neo4j 5.26 or later. "
                 "Upgrade it, or leave out --db-url to use the built-in database."
             )
+        return f"{agent} at {self._shown_url}"
 
     def run(self, name: str, deadline: Deadline, /, **parameters: object) -> list[dict[str, Any]]:
         """All rows of a statement of `cypher/`, in a write transaction of its own."""

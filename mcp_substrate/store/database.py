@@ -57,6 +57,12 @@ class Database:
                 threading.Thread(target=self._open, args=(self._opening,), daemon=True).start()
             return self._opening
 
+    @property
+    def doing(self) -> str | None:
+        """What calls are waiting for, while the connection is being made."""
+        opening = self._opening
+        return str(self._progress or "connecting") if opening and not opening.done() else None
+
     def connect(self, deadline: Deadline) -> "Bolt":
         """The connection. Time spent waiting for it does not count against the deadline."""
         opening = self.begin()
@@ -66,7 +72,7 @@ class Database:
                 while not wait([opening], _POLL_S).done:
                     deadline.check()
                     if self._patience_s is not None and time.monotonic() - began > self._patience_s:
-                        doing = self._progress or "connecting"
+                        doing = self.doing or "connecting"
                         raise Starting(
                             f"The database is not ready yet ({doing}). It carries on in the "
                             "background: try again in half a minute."

@@ -42,7 +42,8 @@ def _lost_race(error: StatementFailed) -> bool:
     return "AlreadyExists" in error.neo4j_code or error.neo4j_code.endswith("CreationFailed")
 
 
-def _prepare(bolt: "Bolt", deadline: Deadline) -> None:
+def recognise(bolt: "Bolt", deadline: Deadline) -> bool:
+    """Whether the database holds a store yet. Raises UnknownFormat if it cannot be used."""
     [store] = bolt.run("clock/inspect", deadline)
     if store["exists"]:
         check_format(store["format"])
@@ -51,7 +52,11 @@ def _prepare(bolt: "Bolt", deadline: Deadline) -> None:
             "This database holds knowledge in the layout of mcp-temporal-knowledge. Convert it "
             "with `mcp-substrate migrate up`, or use another database."
         )
+    return bool(store["exists"])
 
+
+def _prepare(bolt: "Bolt", deadline: Deadline) -> None:
+    exists = recognise(bolt, deadline)
     states = {row["name"]: row["state"] for row in bolt.run("clock/schema", deadline)}
     rules = {name: states.get(name.replace("schema/", "substrate_")) for name in names_in("schema")}
     if missing := [name for name, state in rules.items() if state is None]:
@@ -62,7 +67,7 @@ def _prepare(bolt: "Bolt", deadline: Deadline) -> None:
     if set(rules.values()) != {"ONLINE"}:
         bolt.run("clock/await_schema", deadline)
 
-    if not store["exists"]:
+    if not exists:
         at = times.to_datetime(times.now())
         bolt.run("clock/create", deadline, format=FORMAT, at=at, epoch=uuid.uuid4().hex)
 

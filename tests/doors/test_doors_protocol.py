@@ -96,7 +96,7 @@ def test_a_call_that_outwaits_its_patience_is_told_to_try_again(tmp_path):
 
 
 def test_the_guide_is_served_as_a_resource_and_as_a_prompt(client):
-    [resource], [prompt] = client.list_resources().resources, client.list_prompts().prompts
+    resource, prompt = client.list_resources().resources[0], client.list_prompts().prompts[0]
 
     assert client.read_resource(resource.uri).contents[0].text == howto.text()
     assert client.get_prompt(prompt.name).messages[0].content.text == howto.text()

@@ -5,6 +5,7 @@ UNBOUNDED_START and UNBOUNDED_END for none. A call raises TimedOut once its `dea
 KernelsMissing if the package was installed without a C compiler.
 """
 
+from mcp_substrate.temporal.kernels._native import check as check_built
 from mcp_substrate.temporal.kernels.arrays import UNBOUNDED_END, UNBOUNDED_START
 from mcp_substrate.temporal.kernels.event_graph import EventGraph
 from mcp_substrate.temporal.kernels.groups import NO_GROUP, Groups, Summary, count_in_buckets
@@ -40,6 +41,7 @@ __all__ = [
     "Rules",
     "Summary",
     "best_paths",
+    "check_built",
     "check_route",
     "count_in_buckets",
     "count_motifs",

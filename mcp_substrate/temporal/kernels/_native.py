@@ -15,6 +15,9 @@ class _Missing:
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("__"):
             raise AttributeError(name)
+        self.refuse()
+
+    def refuse(self) -> NoReturn:
         raise KernelsMissing(
             "This needs the compiled kernels, which were not built when mcp-substrate was "
             "installed. Install a C compiler (Debian or Ubuntu: build-essential and python3-dev; "
@@ -22,6 +25,14 @@ class _Missing:
             "reinstall with pip's --force-reinstall --no-cache-dir. Set "
             "SUBSTRATE_REQUIRE_KERNELS=1 to see why a build fails."
         ) from self._cause
+
+
+def check() -> None:
+    """Raise KernelsMissing unless every module was built."""
+    for name in __all__:
+        module = globals()[name]
+        if isinstance(module, _Missing):
+            module.refuse()
 
 
 def _load(name: str) -> object:

@@ -1,0 +1,1 @@
+"""Clients' configuration files, and the checks of a whole set-up."""

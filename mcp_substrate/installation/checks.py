@@ -1,0 +1,139 @@
+"""Checks of this machine and of the store: what `doctor` reports, and `install` makes ready."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from mcp_substrate.inference import NO_MODEL, embedder_for
+from mcp_substrate.installation.findings import Finding
+from mcp_substrate.localdb import LocalDatabase, Progress
+from mcp_substrate.localdb.jars import JarCache, pinned_jars
+from mcp_substrate.localdb.jvm import java_version
+from mcp_substrate.model.deadline import Deadline
+from mcp_substrate.model.errors import KernelsMissing, SubstrateError, Unavailable
+from mcp_substrate.registry.settings import Settings
+from mcp_substrate.store import schema
+from mcp_substrate.store.address import Address
+
+OnProgress = Callable[[Progress], None]
+
+# The two downloads alone take 230 MB.
+_LEAST_FREE_MB = 300
+_AMPLE_FREE_MB = 1_000
+_FETCH = "Run `mcp-substrate install`, or the first call that needs it will wait for the download."
+
+
+def machine_and_store(settings: Settings, on_progress: OnProgress) -> Iterator[Finding]:
+    """Downloads nothing and writes no knowledge, but starts the local Neo4j if it can."""
+    local = LocalDatabase(settings.home)
+    yield _disk("SUBSTRATE_HOME", local.home)
+    if settings.address:
+        yield from _skipped("Not needed with a Neo4j of your own.", "java", "jars")
+        can_connect = True
+    else:
+        yield _disk("SUBSTRATE_CACHE", local.cache)
+        yield from (needs := [_java(), _jars(local.cache)])
+        can_connect = all(need.status == "ok" for need in needs) or local.status() is not None
+    if can_connect:
+        yield from database(settings, on_progress)
+    else:
+        yield from _skipped("Needs Java and the jars.", "database", "gds", "format")
+    yield kernels()
+    yield model(settings, download=False)
+
+
+def database(settings: Settings, on_progress: OnProgress) -> Iterator[Finding]:
+    """The connection, GDS and the stored format. The local Neo4j is fetched and started."""
+    from mcp_substrate.store.inspection import inspect
+
+    local = LocalDatabase(settings.home)
+    try:
+        if not (address := settings.address):
+            endpoint = local.start(on_progress)
+            address = Address(endpoint.url, endpoint.username, endpoint.password)
+        found = inspect(address, local.home)
+    except SubstrateError as error:
+        yield Finding.of("database", error)
+        yield from _skipped("Needs the database.", "gds", "format")
+        return
+    whose = "" if settings.address else f", with its data in {local.home}"
+    yield Finding("database", "ok", f"{found.server}{whose}.")
+    if found.has_gds:
+        yield Finding("gds", "ok", "The server has Graph Data Science.")
+    else:
+        yield Finding(
+            "gds",
+            "warning",
+            "The server lacks Graph Data Science, so graph algorithms run more slowly, in Python.",
+            "For large graphs, install that plugin on the server.",
+        )
+    if found.refusal:
+        yield Finding.of("format", found.refusal)
+    elif found.holds_store:
+        yield Finding("format", "ok", f"Format {schema.FORMAT}.")
+    else:
+        yield Finding("format", "ok", "No store yet. The first call sets one up.")
+
+
+def kernels() -> Finding:
+    from mcp_substrate.temporal.kernels import check_built
+
+    try:
+        check_built()
+    except KernelsMissing as error:
+        fix = Finding.of("kernels", error).fix
+        return Finding("kernels", "warning", "Not compiled, so the temporal tools fail.", fix)
+    return Finding("kernels", "ok", "Compiled.")
+
+
+def model(settings: Settings, *, download: bool) -> Finding:
+    """Loads the embedding model, which tries it on a few sentences."""
+    from mcp_substrate.inference.backends import is_at_hand
+
+    if not (embedder := embedder_for(settings.embedding_model)):
+        return Finding("model", "skipped", f"Set to `{NO_MODEL}`, so search is by keywords only.")
+    if not download and not is_at_hand(embedder.name):
+        detail = f"{embedder.name} is neither a folder nor downloaded yet."
+        return Finding("model", "warning", detail, _FETCH)
+    if encoder := embedder.ready(Deadline(None), None):
+        return Finding("model", "ok", f"{embedder.name}, with {encoder.size} dimensions.")
+    cause, _, fix = embedder.excuse.rpartition("). ")
+    return Finding("model", "warning", f"{cause.replace('Searched', 'Search is', 1)}).", fix)
+
+
+def _java() -> Finding:
+    try:
+        return Finding("java", "ok", f"{java_version()}.")
+    except Unavailable as error:
+        return Finding.of("java", error)
+
+
+def _jars(cache: Path) -> Finding:
+    try:
+        faulty, total = JarCache(cache, pinned_jars()).survey()
+    except OSError as error:
+        fix = "Fix the folder's permissions, or set SUBSTRATE_CACHE to another folder."
+        return Finding("jars", "failed", f"Cannot read {cache}: {error.strerror}.", fix)
+    if not faulty:
+        return Finding("jars", "ok", f"All {total} have their pinned checksums.")
+    lack = "Not downloaded yet." if faulty == total else f"{faulty} of {total} missing or damaged."
+    return Finding("jars", "warning", lack, "Run `mcp-substrate db start`, which fetches them.")
+
+
+def _disk(variable: str, folder: Path) -> Finding:
+    elsewhere = f"or set {variable} to another folder."
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if not (os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK)):  # noqa: PTH112
+        detail = f"Cannot write to {folder}."
+        return Finding("disk", "failed", detail, f"Make {nearest} a writable folder, {elsewhere}")
+    free_mb = shutil.disk_usage(nearest).free // 10**6
+    detail = f"{free_mb / 1000:.1f} GB free for {folder}."
+    if free_mb >= _AMPLE_FREE_MB:
+        return Finding("disk", "ok", detail)
+    fix = f"Free some space, {elsewhere}"
+    return Finding("disk", "failed" if free_mb < _LEAST_FREE_MB else "warning", detail, fix)
+
+
+def _skipped(reason: str, *names: str) -> list[Finding]:
+    return [Finding(name, "skipped", reason) for name in names]

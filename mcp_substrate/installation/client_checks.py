@@ -1,0 +1,94 @@
+"""Checks that each client can read its file, and start the server that the file names."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from mcp_substrate.installation.clients import Client
+from mcp_substrate.installation.configuration import Configuration
+from mcp_substrate.installation.entries import PROGRAM, REFERENCE, Entry
+from mcp_substrate.installation.findings import Finding, Status
+from mcp_substrate.model.errors import SubstrateError
+
+# Claude Code's limit, which is the shortest.
+_START_TIMEOUT_S = 30
+_SHOWN_CHARS = 300
+
+
+def clients() -> Iterator[Finding]:
+    """Something for each client that has a file; a warning if none has this server."""
+    any_installed = False
+    for client in Client:
+        try:
+            configuration = Configuration(client)
+        except SubstrateError as error:
+            yield Finding.of(client, error)
+            continue
+        ours = [(n, w) for n, w in configuration.every_server() if Entry.of(w, PROGRAM)]
+        any_installed |= bool(ours)
+        yield from _flaws(configuration, "failed" if ours else "warning")
+        yield from (_start(client, name, written) for name, written in ours)
+        if configuration.exists and not ours:
+            yield _absence(configuration)
+    if not any_installed:
+        fix = f"Run `mcp-substrate install CLIENT`, with one of {', '.join(Client)}."
+        yield Finding("clients", "warning", "No client's own file names this server.", fix)
+
+
+def _flaws(configuration: Configuration, status: Status) -> Iterator[Finding]:
+    client = configuration.client
+    yield from (Finding.of(client, flaw, status) for flaw in configuration.flaws())
+    if configuration.is_misencoded:
+        detail = f"{configuration.path} is not plain UTF-8, which {client.label} needs."
+        fix = f"Save it as UTF-8 without a byte-order mark, as {_install(client)} does."
+        yield Finding(client, status, detail, fix)
+
+
+def _absence(configuration: Configuration) -> Finding:
+    client = configuration.client
+    if any(Entry.of(written, REFERENCE) for _, written in configuration.every_server()):
+        fix = f"To take over its database, run {_install(client, '--adopt')}."
+        return Finding(client, "skipped", f"Has {REFERENCE}, but not this server.", fix)
+    return Finding(client, "skipped", f"{configuration.path} does not name this server.")
+
+
+def _start(client: Client, name: str, written: dict[str, Any]) -> Finding:
+    """Run the command as a client would. With no input, it ends before it uses a database."""
+    from mcp.client.stdio import get_default_environment
+
+    entry, command = Entry.of(written, PROGRAM), written["command"]
+    assert entry is not None
+    again = f"Run {_install(client, '--name', name)}."
+    if entry.needs_client or "${" in command:
+        detail = f"{name!r} has values that only {client.label} can fill in, so it was not tried."
+        return Finding(client, "skipped", detail)
+    if not Path(command).is_absolute():
+        detail = f"{name!r} runs {command!r}, which {client.label} may not find on its PATH."
+        return Finding(client, "warning", detail, again)
+    try:
+        run = subprocess.run(
+            [command, *map(str, written.get("args") or ())],
+            env=get_default_environment() | {"PATH": os.defpath} | entry.variables,
+            cwd=Path(command).anchor,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_START_TIMEOUT_S,
+        )
+    except OSError as error:
+        detail = f"{name!r} runs {command}, which cannot be started: {error.strerror}."
+        return Finding(client, "failed", detail, again)
+    except subprocess.TimeoutExpired:
+        detail = f"{name!r} did not start and end within {_START_TIMEOUT_S} s."
+        return Finding(client, "failed", detail, "Remove any --transport from it, and try again.")
+    if run.returncode:
+        said = run.stderr.decode(errors="replace").translate(dict.fromkeys(range(0x2500, 0x2580)))
+        detail = f"{name!r} fails to start: {' '.join(said.split())[-_SHOWN_CHARS:]}"
+        fix = f"Correct the entry, or run {_install(client, '--remove')} and install it again."
+        return Finding(client, "failed", detail, fix)
+    return Finding(client, "ok", f"{name!r} starts: {command}")
+
+
+def _install(client: Client, *arguments: str) -> str:
+    return f"`{' '.join([PROGRAM, 'install', client, *arguments])}`"

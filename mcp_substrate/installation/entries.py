@@ -1,0 +1,152 @@
+"""A server's entry in a client's file: ours, and that of mcp-temporal-knowledge."""
+
+import os
+import re
+import sys
+import sysconfig
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from mcp_substrate.installation.clients import Client
+from mcp_substrate.localdb.layout import absolute
+from mcp_substrate.registry.environment import VARIABLES
+from mcp_substrate.store.address import Address, shown_url
+
+PROGRAM = "mcp-substrate"
+REFERENCE = "mcp-temporal-knowledge"
+
+_LAUNCHER = re.compile(r"uvx?|pipx|cmd|py|python[\d.w]*")
+_FLAGS = {f"--{name.replace('_', '-')}": names[0] for name, names in VARIABLES.items()}
+_SWITCH = "--read-only"
+# A client does not pass the shell's variables on, so without these its server would look for the
+# data and the downloads elsewhere than the command line does.
+_FOLDERS = (
+    *("SUBSTRATE_HOME", "SUBSTRATE_CACHE", "XDG_DATA_HOME", "XDG_CACHE_HOME"),
+    *("HF_HOME", "HF_HUB_CACHE"),
+)
+_OTHERS = (
+    *("SUBSTRATE_IDLE_MINUTES", "SUBSTRATE_HEAP", "SUBSTRATE_PAGE_CACHE", "SUBSTRATE_MAVEN_URL"),
+    "NEO4J_NAMESPACE",
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """How a server is configured, apart from the command that starts it."""
+
+    variables: dict[str, str] = field(default_factory=dict)
+    """Also the store's flags, as the variables that mean the same."""
+    arguments: tuple[str, ...] = ()
+    """The other flags."""
+    rest: dict[str, Any] = field(default_factory=dict)
+    """The client's own keys."""
+
+    @classmethod
+    def of(cls, written: object, program: str) -> "Entry | None":
+        """The entry, if what is written starts this program."""
+        if not isinstance(written, dict) or (words := _arguments(written, program)) is None:
+            return None
+        given = written.get("env") if isinstance(written.get("env"), dict) else None
+        variables = {k: str(v) for k, v in (given or {}).items() if v is not None}
+        arguments, following = [], iter(words)
+        for word in following:
+            flag, is_joined, value = word.partition("=")
+            if flag == _SWITCH:
+                variables[_FLAGS[flag]] = "true"
+            elif flag in _FLAGS:
+                variables[_FLAGS[flag]] = value if is_joined else next(following, "")
+            else:
+                arguments.append(word)
+        rest = {k: v for k, v in written.items() if k not in ("command", "args", "env")}
+        return cls(variables, tuple(arguments), rest)
+
+    def overlaid(self, other: "Entry") -> "Entry":
+        urls = VARIABLES["db_url"]
+        outdated = urls if any(name in other.variables for name in urls) else ()
+        kept = {name: value for name, value in self.variables.items() if name not in outdated}
+        arguments = other.arguments or self.arguments
+        return Entry(kept | other.variables, arguments, self.rest | other.rest)
+
+    def adopted(self) -> "Entry":
+        """The reference's entry, with the database spelled out that it takes by default."""
+        urls = VARIABLES["db_url"]
+        named = any(map(self.variables.get, urls)) or "envFile" in self.rest
+        variables = self.variables if named else self.variables | {urls[0]: Address.url}
+        return Entry(
+            variables, self.arguments, {k: v for k, v in self.rest.items() if k == "envFile"}
+        )
+
+    @property
+    def database(self) -> str:
+        """Which Neo4j it uses, fit to show."""
+        url = next(filter(None, map(self.variables.get, VARIABLES["db_url"])), None)
+        login = (*VARIABLES["username"], *VARIABLES["password"], *VARIABLES["database"])
+        if url or any(map(self.variables.get, login)):
+            return shown_url(url or Address.url)
+        return "what its envFile says" if "envFile" in self.rest else "the local Neo4j"
+
+    @property
+    def needs_client(self) -> bool:
+        """Whether some of it is filled in by the client, from an input or a file."""
+        texts = (*self.variables.values(), *self.arguments)
+        return "envFile" in self.rest or any("${" in text for text in texts)
+
+    def written_for(self, client: Client) -> dict[str, Any]:
+        command, *arguments = own_command()
+        written: dict[str, Any] = {"type": "stdio"} if client.names_transport else {}
+        written |= {"command": command, "args": [*arguments, *self.arguments]}
+        return written | ({"env": self.variables} if self.variables else {}) | self.rest
+
+    @contextmanager
+    def in_force(self) -> Iterator[None]:
+        """Give this process the entry's variables during the block."""
+        before = {name: os.environ.get(name) for name in self.variables}
+        os.environ.update(self.variables)
+        try:
+            yield
+        finally:
+            for name, value in before.items():
+                if value is None:
+                    del os.environ[name]
+                else:
+                    os.environ[name] = value
+
+
+def own_command() -> list[str]:
+    """Starts this installation from any folder, with any PATH."""
+    name = f"{PROGRAM}.exe" if sys.platform == "win32" else PROGRAM
+    script = Path(sysconfig.get_path("scripts"), name)
+    # The interpreter is not resolved: a virtual environment's is a link to the system's.
+    return [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "mcp_substrate"]
+
+
+def entry_from(flags: Mapping[str, object]) -> Entry:
+    """The entry whose server has the settings that these flags and the environment give."""
+    variables = {}
+    for name, names in VARIABLES.items():
+        flag = flags.get(name)
+        text = str(flag).lower() if isinstance(flag, bool) else "" if flag is None else str(flag)
+        if text := text or next(filter(None, map(os.environ.get, names)), ""):
+            is_folder = name == "embedding_model" and absolute(Path(text)).is_dir()
+            variables[names[0]] = str(absolute(Path(text))) if is_folder else text
+    for name in (*_FOLDERS, *_OTHERS):
+        if text := os.environ.get(name, ""):
+            variables[name] = str(absolute(Path(text))) if name in _FOLDERS else text
+    return Entry(variables)
+
+
+def _arguments(written: Mapping[str, Any], program: str) -> list[str] | None:
+    """What follows the program in the entry's command line; None if it starts another."""
+    command, given = written.get("command"), written.get("args") or []
+    if not isinstance(command, str) or not isinstance(given, list):
+        return None
+    # PureWindowsPath splits at both kinds of slash.
+    name, words = PureWindowsPath(command).name.lower().removesuffix(".exe"), list(map(str, given))
+    if name == program:
+        return words
+    package = re.compile(rf"{program.replace('-', '[-_]')}([@=<>~].*)?")
+    found = [i for i, word in enumerate(words) if package.fullmatch(word)]
+    return words[found[-1] + 1 :] if found and _LAUNCHER.fullmatch(name) else None

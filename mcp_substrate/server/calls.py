@@ -1,0 +1,59 @@
+"""A runner's calls from the event loop: in threads, cancellable, and with progress."""
+
+import asyncio
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import anyio
+import anyio.to_thread
+from mcp.server.context import ServerRequestContext
+
+from mcp_substrate.registry.runner import Runner
+
+Context = ServerRequestContext[Any]
+
+REPORT_EVERY_S = 1.0
+_PARALLEL_CALLS = 64
+
+
+class Calls:
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
+
+    @cached_property
+    def _limiter(self) -> anyio.CapacityLimiter:
+        # Not the default limiter: stdio needs that one's threads to read and write.
+        return anyio.CapacityLimiter(_PARALLEL_CALLS)
+
+    async def make(self, tool: str, arguments: Mapping[str, object]) -> dict[str, Any]:
+        """The tool's reply, or its SubstrateError. Cancelling this stops the call."""
+        deadline = self.runner.deadline()
+        try:
+            return await anyio.to_thread.run_sync(
+                lambda: self.runner.call(tool, arguments, deadline),
+                abandon_on_cancel=True,
+                limiter=self._limiter,
+            )
+        except anyio.get_cancelled_exc_class():
+            deadline.cancel()
+            raise
+
+    @contextmanager
+    def reporting(self, context: Context, tool: str) -> Iterator[None]:
+        """During the block, tell a client that asked for progress what its call is waiting for."""
+        reporter = asyncio.create_task(self._report(context, tool))
+        try:
+            yield
+        finally:
+            reporter.cancel()
+
+    async def _report(self, context: Context, tool: str) -> None:
+        began = time.monotonic()
+        while True:
+            await asyncio.sleep(REPORT_EVERY_S)
+            doing = self.runner.store.database.doing or f"running {tool}"
+            # In seconds, because progress must rise, and no count runs through every stage.
+            await context.session.report_progress(round(time.monotonic() - began, 3), None, doing)

@@ -1,0 +1,154 @@
+"""What a user can pick from a client's menu: the guide, and the three steps of a session."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from string import Template
+
+from mcp import MCPError, types
+
+from mcp_substrate.model import howto
+from mcp_substrate.registry import OPERATIONS
+from mcp_substrate.server import resources
+
+
+@dataclass(frozen=True)
+class _Argument:
+    description: str
+    given: str
+    """The sentence for a value, which takes the place of {}."""
+    omitted: str
+
+
+@dataclass(frozen=True)
+class _Script:
+    title: str
+    description: str
+    text: str
+    """`$name` is an argument's sentence, or a tool's name as this server lists it."""
+    arguments: Mapping[str, _Argument]
+
+    @property
+    def tools(self) -> set[str]:
+        return set(Template(self.text).get_identifiers()) - set(self.arguments)
+
+
+_SCRIPTS = {
+    "start_session": _Script(
+        "Start a session",
+        "Open a session and catch up on what is known, new and in doubt.",
+        "Start a session in my long-term memory.\n\n"
+        "1. Call $list_domains. $domain If the subject has no domain yet, ask me before you call "
+        "$create_domain.\n"
+        "2. Call $begin_session. $purpose\n"
+        "3. From its briefing, tell me in a few lines where we left off, what has changed since "
+        "and what is in doubt.\n\n"
+        "From then on, keep to the briefing's rules, and store what we learn as we learn it.",
+        {
+            "domain": _Argument(
+                "The area of knowledge. Default: the one that fits the conversation.",
+                'Use the domain "{}".',
+                "Choose the domain that fits this conversation; if several might, ask me.",
+            ),
+            "purpose": _Argument(
+                "What you are about to work on.",
+                'The purpose is "{}".',
+                "Take the purpose from this conversation, or ask me what I am working on.",
+            ),
+        },
+    ),
+    "review_session": _Script(
+        "Review what is known",
+        "Go through what has expired, is contradicted or rests on something found wrong.",
+        "Help me review my long-term memory.\n\n"
+        "1. $domain If you have no open session there, call $begin_session.\n"
+        "2. Call $review_knowledge, and take its findings in order. Look at the entities of each "
+        "with $get_knowledge.\n"
+        "3. Where this conversation or the stored evidence settles a finding, make the call that "
+        "it suggests. Otherwise ask me, one question at a time. Never confirm, merge or retract "
+        "on a guess.\n"
+        "4. Tell me what you settled and what is still open.",
+        {
+            "domain": _Argument(
+                "The area of knowledge. Default: that of the open session.",
+                'Review the domain "{}".',
+                "Review the domain that we are working in; if there is none, ask me which.",
+            )
+        },
+    ),
+    "close_session": _Script(
+        "Close the session",
+        "Store what this conversation has learned, and leave a summary for the next.",
+        "Close this session of my long-term memory. If you have none open, call $begin_session "
+        "first.\n\n"
+        "1. Go through this conversation for decisions, findings and corrections that will matter "
+        "later and are not stored yet. $notes\n"
+        "2. Look each up with $search_knowledge. Use $evolve_knowledge for what has changed or "
+        "was wrong, $confirm_knowledge for what still holds, and $create_knowledge only for what "
+        "is new. Join new entities to what they rest on with $create_connections.\n"
+        "3. If you corrected anything, call $review_knowledge to see what rested on it.\n"
+        "4. Call $end_session, with a summary for a reader who remembers nothing: what was "
+        "decided, and what is still open. Show me that summary.",
+        {
+            "notes": _Argument(
+                "Anything that must be kept, or left out.",
+                'Heed this: "{}".',
+                "Leave out small talk and secrets.",
+            )
+        },
+    ),
+}
+
+
+class Prompts:
+    """The guide, and each script whose tools are all among `offered`. None reads the store."""
+
+    def __init__(self, offered: Collection[str], prefix: str) -> None:
+        self._scripts = {n: s for n, s in _SCRIPTS.items() if s.tools <= set(offered)}
+        self._tools = {name: prefix + name for name in OPERATIONS}
+
+    async def list(self, _context: object, _params: object) -> types.ListPromptsResult:
+        guide = resources.GUIDE
+        prompts = [types.Prompt(name=guide.name, title=guide.title, description=guide.description)]
+        prompts += [
+            types.Prompt(
+                name=name,
+                title=script.title,
+                description=script.description,
+                arguments=[
+                    types.PromptArgument(name=key, description=argument.description, required=False)
+                    for key, argument in script.arguments.items()
+                ],
+            )
+            for name, script in self._scripts.items()
+        ]
+        return types.ListPromptsResult(prompts=prompts)
+
+    async def get(
+        self, _context: object, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
+        if params.name == resources.GUIDE.name:
+            return _message(resources.GUIDE.description, howto.text())
+        if not (script := self._scripts.get(params.name)):
+            known = ", ".join([resources.GUIDE.name, *self._scripts])
+            raise MCPError(types.INVALID_PARAMS, f"There is no such prompt. Choose from {known}.")
+        given = params.arguments or {}
+        if unknown := sorted(set(given) - set(script.arguments)):
+            raise MCPError(
+                types.INVALID_PARAMS,
+                f"{params.name} has no argument {unknown[0]!r}. It takes "
+                f"{', '.join(script.arguments)}.",
+            )
+        sentences = {
+            key: argument.given.format(value)
+            if (value := given.get(key, "").strip())
+            else argument.omitted
+            for key, argument in script.arguments.items()
+        }
+        return _message(
+            script.description, Template(script.text).substitute(self._tools | sentences)
+        )
+
+
+def _message(description: str | None, text: str) -> types.GetPromptResult:
+    message = types.PromptMessage(role="user", content=types.TextContent(type="text", text=text))
+    return types.GetPromptResult(description=description, messages=[message])

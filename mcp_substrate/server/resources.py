@@ -1,0 +1,137 @@
+"""What a user can attach to a chat: the guide, a domain or an entity."""
+
+import json
+from contextlib import suppress
+from typing import Any
+from urllib.parse import parse_qsl
+
+import anyio
+from mcp import MCPError, types
+from mcp.shared.uri_template import UriTemplate
+
+from mcp_substrate.model import howto, names
+from mcp_substrate.model.errors import Ambiguous, InvalidArgument, NotFound, SubstrateError
+from mcp_substrate.registry import Toolset, replies
+from mcp_substrate.server.calls import Calls, Context
+
+GUIDE = types.Resource(
+    uri="substrate://howto",
+    name="howto",
+    title="How to use this memory",
+    description="The types and connections, when to create, evolve or confirm, and the two clocks.",
+    mime_type="application/xml",
+)
+
+_JSON = "application/json"
+_DOMAIN = UriTemplate.parse("substrate://domain/{domain}{?valid_at,known_at}")
+_ENTITY = UriTemplate.parse("substrate://domain/{domain}/entity/{name}{?valid_at,known_at}")
+_TEMPLATES = [
+    types.ResourceTemplate(
+        uri_template=str(_DOMAIN),
+        name="domain",
+        title="A domain",
+        description="Everything in force in a domain, as get_domain_state gives it.",
+        mime_type=_JSON,
+    ),
+    types.ResourceTemplate(
+        uri_template=str(_ENTITY),
+        name="entity",
+        title="An entity",
+        description="An entity with its neighbours and connections, as get_knowledge gives it.",
+        mime_type=_JSON,
+    ),
+]
+
+# Clients list resources as they start, and must not be held up by a database that is starting too.
+LISTING_PATIENCE_S = 3.0
+_MOST_COMPLETIONS = 20
+
+
+class Resources:
+    """Each is a read tool's reply, so they come and go with the toolset `knowledge`."""
+
+    def __init__(self, calls: Calls) -> None:
+        self._calls = calls
+        self._offered = Toolset.KNOWLEDGE in calls.runner.settings.toolsets
+
+    async def listed(self) -> list[types.Resource]:
+        """The guide, and the domains if the database answers soon."""
+        domains = [
+            types.Resource(
+                uri=_DOMAIN.expand({"domain": domain["name"]}),
+                name=domain["name"],
+                description=domain["description"],
+                mime_type=_JSON,
+            )
+            for domain in await self._domains()
+        ]
+        return [GUIDE, *domains]
+
+    async def templates(
+        self, _context: object, _params: object
+    ) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(
+            resource_templates=_TEMPLATES if self._offered else []
+        )
+
+    async def read(self, context: Context, uri: str) -> types.ReadResourceResult:
+        if uri == GUIDE.uri:
+            return _contents(uri, GUIDE.mime_type, howto.text())
+        tool, arguments = _call_for(uri)
+        try:
+            with self._calls.reporting(context, tool):
+                reply = await self._calls.make(tool, arguments)
+            # A tool takes a missing domain for an empty one, and says so in a notice.
+            if not reply["entities"] and "notice" in reply:
+                raise NotFound(reply["notice"])
+        except SubstrateError as error:
+            mistaken = isinstance(error, NotFound | Ambiguous | InvalidArgument)
+            code = types.INVALID_PARAMS if mistaken else types.INTERNAL_ERROR
+            raise MCPError(code, str(error), replies.failure(error) | {"uri": uri}) from error
+        return _contents(uri, _JSON, json.dumps(reply, ensure_ascii=False, separators=(",", ":")))
+
+    async def complete(
+        self, _context: object, params: types.CompleteRequestParams
+    ) -> types.CompleteResult:
+        """Names for the `domain` of any prompt or template, and for an entity's `name`."""
+        typed, found = params.argument.value, []
+        if params.argument.name == "domain":
+            every = [domain["name"] for domain in await self._domains()]
+            found = [name for name in every if names.key(typed) in names.key(name)]
+        elif params.argument.name == "name":
+            chosen = (params.context and params.context.arguments) or {}
+            query = f"{typed.strip()}*"
+            search = {"query": query, "domain": chosen.get("domain"), "limit": _MOST_COMPLETIONS}
+            reply = await self._if_quick("search_knowledge", search)
+            found = [entity["name"] for entity in reply.get("entities", [])]
+        return types.CompleteResult(completion=types.Completion(values=found[:_MOST_COMPLETIONS]))
+
+    async def _domains(self) -> list[dict[str, Any]]:
+        return list((await self._if_quick("list_domains", {})).get("result", []))
+
+    async def _if_quick(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """The reply; an empty one if the call is slow or fails."""
+        with anyio.move_on_after(LISTING_PATIENCE_S), suppress(SubstrateError):
+            return await self._calls.make(tool, arguments)
+        return {}
+
+
+def _call_for(uri: str) -> tuple[str, dict[str, Any]]:
+    # A template would pass over a misspelt parameter, where the tool refuses it.
+    path, _, query = uri.partition("?")
+    asked = dict(parse_qsl(query.replace("+", "%2B")))
+    if parts := _ENTITY.match(path):
+        return "get_knowledge", asked | {"names": [parts["name"]], "domain": parts["domain"]}
+    if parts := _DOMAIN.match(path):
+        return "get_domain_state", asked | {"domain": parts["domain"]}
+    raise MCPError(
+        types.INVALID_PARAMS,
+        f"There is no such resource. Read {GUIDE.uri}, {_DOMAIN} or {_ENTITY}, with the names "
+        "percent-encoded.",
+        {"uri": uri},
+    )
+
+
+def _contents(uri: str, mime_type: str | None, text: str) -> types.ReadResourceResult:
+    contents = types.TextResourceContents(uri=uri, mime_type=mime_type, text=text)
+    return types.ReadResourceResult(contents=[contents])

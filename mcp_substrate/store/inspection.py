@@ -1,0 +1,33 @@
+"""A look at a database that sets nothing up in it. Importing this imports the driver."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from mcp_substrate.inference import Models
+from mcp_substrate.model.deadline import Deadline
+from mcp_substrate.model.errors import SubstrateError
+from mcp_substrate.store import schema
+from mcp_substrate.store.address import Address
+from mcp_substrate.store.bolt import Bolt
+from mcp_substrate.store.cache import Cache
+
+_TIMEOUT_S = 60
+
+
+class Inspection(NamedTuple):
+    server: str
+    has_gds: bool
+    holds_store: bool
+    refusal: SubstrateError | None
+    """Why a call would refuse what the database holds."""
+
+
+def inspect(address: Address, home: Path) -> Inspection:
+    with closing(Bolt(address, Cache(home, address), Models())) as bolt:
+        server, deadline = bolt.check_server(), Deadline(_TIMEOUT_S)
+        has_gds = bolt.run("projections/has_gds", deadline)[0]["has_gds"]
+        try:
+            return Inspection(server, has_gds, schema.recognise(bolt, deadline), None)
+        except SubstrateError as refusal:
+            return Inspection(server, has_gds, False, refusal)

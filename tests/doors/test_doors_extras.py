@@ -1,0 +1,137 @@
+"""Prompts, resources, completion and progress, seen by the SDK's client."""
+
+import json
+import re
+from contextlib import closing
+from functools import partial
+
+import pytest
+from door_clients import connected, silent_database
+from mcp import MCPError, types
+
+from mcp_substrate.registry import Toolset
+from mcp_substrate.registry.runner import Runner
+from mcp_substrate.registry.settings import Settings
+from mcp_substrate.server import calls, protocol, resources
+from mcp_substrate.store.address import Address
+
+DOMAIN, ENTITY = "R&D / café", "50% of A/B? #1+"
+DOMAIN_URI = "substrate://domain/R%26D%20%2F%20caf%C3%A9"
+ENTITY_URI = f"{DOMAIN_URI}/entity/50%25%20of%20A%2FB%3F%20%231%2B"
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    monkeypatch.setattr(resources, "LISTING_PATIENCE_S", 60)
+
+
+@pytest.fixture
+def notebook(open_store):
+    notebook = open_store().begin(DOMAIN)
+    notebook.create(ENTITY, "First.")
+    return notebook
+
+
+@pytest.fixture(params=["legacy", "auto"])
+def client(notebook, request):
+    with connected(protocol.build(notebook.runner), request.param) as client:
+        yield client
+
+
+@pytest.fixture
+def unanswered(tmp_path):
+    """Makes runners whose database never answers."""
+    with silent_database() as (_, url):
+        yield lambda **more: closing(Runner(Settings(Address(url), home=tmp_path, **more)))
+
+
+def read(client, uri):
+    return json.loads(client.read_resource(uri).contents[0].text)
+
+
+def prompt(client, name, **arguments):
+    return client.get_prompt(name, arguments).messages[0].content.text
+
+
+def test_a_listed_domain_can_be_read(client):
+    [listed] = (found for found in client.list_resources().resources if found.name == DOMAIN)
+
+    assert listed.uri == DOMAIN_URI
+    assert [entity["name"] for entity in read(client, listed.uri)["entities"]] == [ENTITY]
+
+
+def test_an_entity_is_read_now_or_as_it_was_believed(notebook, client):
+    before = notebook.known_at
+    notebook.evolve(ENTITY, "Second.", reason="corrected")
+
+    assert read(client, ENTITY_URI)["entities"][0]["description"] == "Second."
+    assert read(client, f"{ENTITY_URI}?known_at={before}")["entities"][0]["description"] == "First."
+
+
+def test_a_wrong_uri_is_refused_with_the_nearest_name(client):
+    for uri, nearest in [
+        (DOMAIN_URI[:-6], DOMAIN),
+        (ENTITY_URI[:-3], ENTITY),
+        (f"{ENTITY_URI}?knownat=2020", "known_at"),
+    ]:
+        with pytest.raises(MCPError, match=re.escape(nearest)):
+            client.read_resource(uri)
+
+
+def test_domains_and_entities_are_completed(client):
+    template = client.list_resource_templates().resource_templates[-1].uri_template
+    complete = partial(client.complete, types.ResourceTemplateReference(uri=template))
+
+    assert complete({"name": "domain", "value": "CAF"}).completion.values == [DOMAIN]
+    assert complete({"name": "domain", "value": "tea"}).completion.values == []
+    assert complete({"name": "name", "value": "5"}, {"domain": DOMAIN}).completion.values == [
+        ENTITY
+    ]
+
+
+def test_a_database_that_is_not_up_does_not_hold_up_the_list(unanswered, monkeypatch):
+    monkeypatch.setattr(resources, "LISTING_PATIENCE_S", 0.1)
+
+    with unanswered() as runner, connected(protocol.build(runner)) as client:
+        assert client.list_resources().resources[0].name == "howto"
+
+
+def test_prompts_name_the_tools_as_they_are_listed(unanswered):
+    with unanswered() as runner, connected(protocol.build(runner, "work")) as client:
+        names = [found.name for found in client.list_prompts().prompts]
+        texts = " ".join(prompt(client, name) for name in names[1:])
+
+    assert names == ["howto", "start_session", "review_session", "close_session"]
+    mentioned = set(re.findall(r"[\w-]+_[\w-]+", texts))
+    assert {"work-begin_session", "work-review_knowledge", "work-end_session"} <= mentioned
+    assert mentioned <= {f"work-{name}" for name in runner.operations}
+
+
+def test_a_prompts_arguments_stay_text_and_unknown_ones_are_refused(unanswered):
+    with unanswered() as runner, connected(protocol.build(runner)) as client:
+        assert '"$domain {0}"' in prompt(client, "start_session", purpose="$domain {0}")
+        with pytest.raises(MCPError, match="It takes domain, purpose"):
+            prompt(client, "start_session", topic="Bees")
+
+
+@pytest.mark.parametrize("limit", [{"read_only": True}, {"toolsets": frozenset({Toolset.MEMORY})}])
+def test_a_prompt_is_not_offered_without_its_tools(unanswered, limit):
+    with unanswered(**limit) as runner, connected(protocol.build(runner)) as client:
+        assert [found.name for found in client.list_prompts().prompts] == ["howto"]
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_a_long_call_reports_rising_progress_and_what_it_waits_for(unanswered, monkeypatch, mode):
+    monkeypatch.setattr(calls, "REPORT_EVERY_S", 0.02)
+    reports = []
+
+    async def hear(progress, _total, message):
+        reports.append((progress, message))
+
+    with unanswered(patience_s=0.5) as runner, connected(protocol.build(runner), mode) as client:
+        client.portal.call(partial(client.client.call_tool, "list_domains", progress_callback=hear))
+
+    seconds = [progress for progress, _ in reports]
+    assert len(seconds) > 1
+    assert seconds == sorted(set(seconds))
+    assert "connecting" in {message for _, message in reports}

@@ -1,0 +1,39 @@
+"""The command line in this process, and clients' files."""
+
+import json
+
+from typer.testing import CliRunner
+
+from mcp_substrate.cli import app
+from mcp_substrate.installation.clients import Client
+from mcp_substrate.model.errors import SubstrateError
+
+
+def run(*arguments, status=0, **options):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False, **options)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def refusal(*arguments):
+    error = CliRunner().invoke(app, list(map(str, arguments))).exception
+    assert isinstance(error, SubstrateError), error
+    return str(error)
+
+
+def install(*arguments, **options):
+    return run("install", "--no-fetch", *arguments, **options).output
+
+
+def saved(content, client=Client.CLAUDE_DESKTOP):
+    """The client's file, holding these bytes, this text, or these servers."""
+    if isinstance(content, dict):
+        content = json.dumps({client.section: content}, indent=2)
+    path = client.path()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def servers(client=Client.CLAUDE_DESKTOP):
+    return json.loads(client.path().read_text("utf-8"))[client.section]

@@ -1,0 +1,38 @@
+"""What the bundle and the container's files must agree on with the package."""
+
+import json
+import re
+import runpy
+import tomllib
+import zipfile
+from pathlib import Path
+
+from mcp_substrate.registry.environment import settings_from
+from mcp_substrate.registry.settings import Settings
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_a_bundle_left_at_its_defaults_runs_its_own_package_on_the_local_store(home, monkeypatch):
+    package = home / "mcp_substrate-0.tar.gz"
+    package.touch()
+    pack = runpy.run_path(ROOT / "scripts" / "build_bundle.py")["pack"]
+
+    with zipfile.ZipFile(pack([package], home)) as bundle:
+        manifest = json.loads(bundle.read("manifest.json"))
+        [index] = tomllib.loads(bundle.read("pyproject.toml").decode())["tool"]["uv"]["index"]
+        held = set(bundle.namelist())
+    for variable, placeholder in manifest["server"]["mcp_config"]["env"].items():
+        key = re.fullmatch(r"\$\{user_config\.(\w+)\}", placeholder)[1]
+        monkeypatch.setenv(variable, str(manifest["user_config"][key]["default"]))
+
+    assert {manifest["server"]["entry_point"], f"{index['url']}/{package.name}"} <= held
+    assert settings_from() == Settings()
+
+
+def test_the_image_is_given_every_folder_of_the_package():
+    setup = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]
+
+    admitted = re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text("utf-8"), re.MULTILINE)
+
+    assert set(setup["package-dir"].values()) <= set(admitted)
