@@ -55,11 +55,11 @@ def conversations(path):
         yield Collection(conversation["id"], memories, [q["question"] for q in asked], evidence)
 
 
-def notes():
-    rows = [line.split("\t") for line in lines("notes.tsv")]
+def notes(name):
+    rows = [line.split("\t") for line in lines(f"{name}.tsv")]
     asked = {i: row[1] for i, row in enumerate(rows) if len(row) > 1}
     memories = [{"content": row[0]} for row in rows]
-    return Collection("notes", memories, list(asked.values()), [{i} for i in asked])
+    return Collection(name, memories, list(asked.values()), [{i} for i in asked])
 
 
 def ours(store, collection, questions):
@@ -124,8 +124,9 @@ def main():
     parser.add_argument("conversations", type=Path)
     parser.add_argument("--no-peer", action="store_true", help="Leave iglegais out.")
     options = parser.parse_args()
-    collections = [*conversations(options.conversations), notes()]
-    asked = [(c, c.questions + lines("off-topic.txt")) for c in collections]
+    collections = [*conversations(options.conversations), notes("notes"), notes("held-out-notes")]
+    off_topic = {"held-out-notes": "held-out-off-topic.txt"}
+    asked = [(c, c.questions + lines(off_topic.get(c.name, "off-topic.txt"))) for c in collections]
 
     with throwaway_neo4j() as (home, _), Substrate.open(home=home, read_timeout=600) as store:
         systems = {"mcp-substrate": [ours(store, c, questions) for c, questions in asked]}
@@ -135,7 +136,8 @@ def main():
     systems["BM25"] = [bm25(c.texts, questions) for c, questions in asked]
 
     heading = ["Recall@5", "Recall@10", "MRR", "Answerable: confident", "Off-topic: not confident"]
-    for title, part in (("Conversations", slice(-1)), ("Notes", slice(-1, None))):
+    parts = {"Conversations": slice(-2), "Notes": slice(-2, -1), "Held-out notes": slice(-1, None)}
+    for title, part in parts.items():
         rows = [
             [name, *figures(list(zip(collections, answers, strict=True))[part])]
             for name, answers in systems.items()

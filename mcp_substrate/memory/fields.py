@@ -12,6 +12,7 @@ from mcp_substrate.model.errors import InvalidArgument
 from mcp_substrate.model.intervals import Segment
 from mcp_substrate.model.records import Entity, Version
 from mcp_substrate.model.times import NO_START, Instant
+from mcp_substrate.registry import Reply
 from mcp_substrate.registry.fields import OptionalName, doc
 from mcp_substrate.store import domains
 from mcp_substrate.store.snapshot import Snapshot
@@ -80,6 +81,12 @@ def when(state: Segment[Version]) -> Instant | None:
     return at if at is not None else None if start == NO_START else start
 
 
+def recency(entity: Entity) -> tuple[Instant, int]:
+    """Orders memories by the time given, else by when they were stored."""
+    given = when(entity.state)
+    return entity.state.value.t_created if given is None else given, entity.id
+
+
 def brief(entity: Entity) -> Brief:
     return Brief(name=entity.name, content=entity.content.description or entity.name)
 
@@ -94,6 +101,26 @@ def former(entity: Entity, state: Segment[Version]) -> Former:
         content=state.value.content.description,
         version=state.value.number,
         **span(state.interval),
+    )
+
+
+def tell(reply: Reply, notice: str | None) -> None:
+    """Put a notice before any that the reply has."""
+    if notice:
+        reply["notice"] = f"{notice} {reply.get('notice', '')}".strip()
+
+
+def too_late(snapshot: Snapshot, question: Question, entity: Entity) -> str | None:
+    """A notice, if the question names only dates before the state that was found."""
+    from mcp_substrate.search import periods
+
+    asked = periods.named(question.text, snapshot.valid_at, question.zone)
+    start = entity.state.interval.start
+    if entity.head.number == 1 or not asked or any(start < period.end for period in asked):
+        return None
+    return (
+        f"{entity.name!r} is given as it has been since {times.iso(start)}, which is after the "
+        "date in the question. Pass that date as valid_at to see what held then."
     )
 
 

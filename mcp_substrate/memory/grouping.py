@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from mcp_substrate.model.records import Entity
-from mcp_substrate.search import resemblance
+from mcp_substrate.search import neighbours, resemblance
 from mcp_substrate.search.meaning import Meaning
 from mcp_substrate.store.columns.texts import Texts
 from mcp_substrate.store.snapshot import Snapshot
@@ -17,7 +17,6 @@ _LARGEST_CLUSTER = 10
 _DUPLICATE = 0.95
 _RELATED_IN_MEANING, _RELATED_IN_WORDS = 0.45, 0.25
 _NEAREST = 30
-_BLOCK = 128
 
 _Pair: TypeAlias = tuple[int, int, float]
 
@@ -49,20 +48,20 @@ def group(snapshot: Snapshot, texts: Texts, meaning: Meaning, found: Sequence[En
 def _related(
     snapshot: Snapshot, texts: Texts, meaning: Meaning, found: Sequence[Entity]
 ) -> Iterator[_Pair]:
-    """Pairs of ids, lower first."""
-    if not found or not (encoder := meaning.encoder()):
-        overlaps = resemblance.overlaps(found, snapshot.deadline).items()
-        yield from ((*pair, score) for pair, score in overlaps if score >= _RELATED_IN_WORDS)
+    """Pairs of ids, lower first: by meaning where the model can read both, else by words."""
+    encoder = meaning.encoder() if found else None
+    legible = [e.id for e in found if encoder and encoder.reads(e.content.description)]
+    read = set(legible)
+    overlaps = resemblance.overlaps([e for e in found if e.id not in read], snapshot.deadline)
+    yield from ((*pair, score) for pair, score in overlaps.items() if score >= _RELATED_IN_WORDS)
+    if not encoder or not legible:
         return
-    legible = [entity.id for entity in found if encoder.reads(entity.content.description)]
     wanted = texts.in_force(snapshot.valid_at) & texts.of(legible)
     meaning.fill(encoder, texts, wanted)
     rows = np.flatnonzero(wanted)
-    vectors = texts.shelf.embeddings.openings(rows[np.argsort(texts.rows["node"][rows])])
-    for first in range(0, len(legible), _BLOCK):
-        snapshot.deadline.check()
-        block = encoder.similarity(vectors[first : first + _BLOCK] @ vectors[first:].T)
-        for i, scores in enumerate(block):
-            later = i + 1 + np.flatnonzero(scores[i + 1 :] >= _RELATED_IN_MEANING)
-            for j in later[np.argsort(-scores[later], kind="stable")[:_NEAREST]]:
-                yield legible[first + i], legible[first + j], float(scores[j])
+    vectors = texts.shelf.embeddings.wholes(rows[np.argsort(texts.rows["node"][rows])])
+    places, cosines = neighbours.nearest_later(vectors, _NEAREST, snapshot.deadline.check)
+    for one, others, scores in zip(legible, places, encoder.similarity(cosines), strict=True):
+        close = scores >= _RELATED_IN_MEANING
+        for other, score in zip(others[close].tolist(), scores[close].tolist(), strict=True):
+            yield one, legible[other], score

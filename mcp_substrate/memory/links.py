@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from mcp_substrate.knowledge import doubts
-from mcp_substrate.model.records import Connection, Entity
+from mcp_substrate.model.records import Connection, Entity, Row, Version
 from mcp_substrate.store import connections, entities, memories
 from mcp_substrate.store.snapshot import Snapshot
 
@@ -16,6 +16,7 @@ class Links:
         self._snapshot = snapshot
         self._read: set[int] = set()
         self._into: dict[tuple[str, int], list[Connection]] = defaultdict(list)
+        self._states: dict[int, list[Row[Version]]] = {}
 
     def read(self, ids: Iterable[int]) -> None:
         """Asking about many entities is quicker after this."""
@@ -30,6 +31,25 @@ class Links:
 
     def causes(self, entity_id: int) -> list[Entity]:
         return self._sources("CAUSING", entity_id)
+
+    def as_linked(self, entity: Entity, cause: Entity, effect: Entity) -> str | None:
+        """What one end of a causal link said when it was made, if that is of another time.
+
+        A link joins entities, so it outlasts the states that it was about.
+        """
+        if entity.head.number == 1:
+            return None
+        if entity.id not in self._states:
+            self._states |= entities.states(self._snapshot, [entity.id])
+        made = max(c.t_created for c in self._into["CAUSING", effect.id] if c.source_id == cause.id)
+        rows = [row for row in self._states[entity.id] if row.value.t_created <= made]
+        number = max((row.value.number for row in rows), default=0)
+        # A state that was corrected has no open row, and its correction stands for it.
+        texts = (
+            r.value.content.description for r in rows if r.believed and r.value.number == number
+        )
+        text = next(texts, "")
+        return text if text not in ("", entity.content.description) else None
 
     def against(self, entity_id: int) -> list[Entity]:
         """What contradicts the entity as it stands, the latest contradiction last."""

@@ -24,10 +24,15 @@ _LEAST_ROOM = 400
 _SPARE = 3
 
 
+class Cause(Brief):
+    explains: NotRequired[str]
+    """The state that it was given as a cause of, if that is not the one shown."""
+
+
 class Memory(Dated):
     score: float | None
     status: str
-    caused_by: list[Brief]
+    caused_by: list[Cause]
     contradicted_by: list[Brief]
     explain: NotRequired[dict[str, float]]
 
@@ -71,10 +76,11 @@ def recall(
             _judge(reply, links, found)
             matches = {match.entity_id: match for match in found[:limit]}
             ids = list(matches)
+            for best in entities.load(snapshot, ids[:1]).values():
+                fields.tell(reply, fields.too_late(snapshot, query, best))
         elif ids := search.newest(about or ()):
             reply["confidence"], reply["confident"] = 1.0, True
-        if search.meaning.notice:
-            reply["notice"] = search.meaning.notice
+        fields.tell(reply, search.meaning.notice)
     else:
         reply["notice"] = fields.nothing_in(snapshot, name)
 
@@ -121,9 +127,17 @@ def _view(entity: Entity, links: Links, match: "Match | None", explain: bool) ->
         at=dated(entity)["at"],
         score=round(match.score, 3) if match else None,
         status="contradicted" if against else entity.status,
-        caused_by=[brief(cause) for cause in links.causes(entity.id)],
+        caused_by=[_cause(cause, entity, links) for cause in links.causes(entity.id)],
         contradicted_by=[brief(other) for other in against],
     )
     if explain and match:
         view["explain"] = {part: round(share, 3) for part, share in match.parts.items()}
+    return view
+
+
+def _cause(cause: Entity, effect: Entity, links: Links) -> Cause:
+    content = links.as_linked(cause, cause, effect) or brief(cause)["content"]
+    view = Cause(name=cause.name, content=content)
+    if explained := links.as_linked(effect, cause, effect):
+        view["explains"] = explained
     return view

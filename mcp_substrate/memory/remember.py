@@ -113,9 +113,23 @@ def remember(
         linked=_by_label(added),
         inferred=inferred if any(inferred.values()) else None,
     )
-    if prepared.notice:
-        reply["notice"] = prepared.notice
+    fields.tell(reply, prepared.notice)
+    if not outcome.is_written and not overturned:
+        fields.tell(reply, _overtaken(writer, memory, alike))
     return reply
+
+
+def _overtaken(writer: Writer, memory: Entity, alike: list[Entity]) -> str | None:
+    """A repeat stores nothing, so it cannot by itself undo what was said in between."""
+    later = [e for e in alike if fields.recency(e) > fields.recency(memory)]
+    writer.links.read(entity.id for entity in later)
+    for entity in later:
+        if not writer.links.against(entity.id):
+            return (
+                f"This was remembered before, and {entity.name!r} is later. If that is out of "
+                "date, call again with it in `contradicts`."
+            )
+    return None
 
 
 def _domain(commit: Commit, name: str | None, session_id: str | None) -> Domain:

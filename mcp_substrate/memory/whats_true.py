@@ -6,7 +6,7 @@ from mcp_substrate.knowledge.views import Belief, belief
 from mcp_substrate.memory import fields, likeness
 from mcp_substrate.memory.fields import Brief, Former, MemoryDomain, Namespace, Query, Question
 from mcp_substrate.memory.links import Links
-from mcp_substrate.model import times
+from mcp_substrate.model import names, times
 from mcp_substrate.model.errors import InvalidArgument
 from mcp_substrate.model.history import believed
 from mcp_substrate.model.records import Domain, Entity
@@ -18,6 +18,10 @@ from mcp_substrate.store.snapshot import Snapshot
 
 _CANDIDATES = 8
 _EARLIER_STATES = 3
+_OVERTAKEN = (
+    "{name!r} is later and tells of a change, but nothing links the two. If it replaces the "
+    "answer, remember it again with the answer's name in `contradicts`."
+)
 
 
 class Past(Former, Belief):
@@ -75,9 +79,9 @@ def whats_true(
         if found := directory.candidates(snapshot, [reference])[reference]:
             trail = _follow(links, directory.only(snapshot, reference, found))
         if not found or not found[0].content.description:
-            reply["notice"] = (
-                f"Nothing was remembered under the subject {subject!r}. Try a `query`."
-            )
+            close = [] if found else directory.nearest(snapshot, [subject], place)[subject]
+            hint = f"Nearest: {names.listed(close)}." if close else "Try a `query`."
+            reply["notice"] = f"Nothing was remembered under the subject {subject!r}. {hint}"
     elif query:
         trail = _search(snapshot, place, query, links, reply)
 
@@ -89,7 +93,9 @@ def whats_true(
     reply["ambiguous"] = len(trail.standing) > 1
     if not answer and trail.passed and all(links.against(e.id) for e in trail.passed):
         reply["status"], reply["ambiguous"] = "unsure", True
-        reply["notice"] = "These memories contradict each other. Remember the one that holds again."
+        fields.tell(
+            reply, "These memories contradict each other. Remember the one that holds again."
+        )
 
     passed = {e.id: e for e in (*trail.passed, *_replaced(snapshot, links, answer, history))}
     rows = entities.states(snapshot, [*passed, *(entity.id for entity in answer)])
@@ -137,8 +143,7 @@ def _search(
 
     search = Search(snapshot, domain)
     matches = search.ever(query, _CANDIDATES)
-    if search.meaning.notice:
-        reply["notice"] = search.meaning.notice
+    fields.tell(reply, search.meaning.notice)
     tied = fields.tied(matches)
     if matches and not tied:
         reply["status"] = "unsure"
@@ -149,10 +154,30 @@ def _search(
         # Of two tellings of one fact that nobody linked, the later is the likelier.
         text = standing[0].content.description
         alike = [e for e in standing if likeness.alike(text, e.content.description)] or standing[:1]
-        latest = max(alike, key=lambda e: (fields.when(e.state) or e.state.value.t_created, e.id))
+        latest = max(alike, key=fields.recency)
         standing.sort(key=lambda entity: entity is not latest)
+        fields.tell(reply, fields.too_late(snapshot, query, latest))
+        fitting = entities.load(snapshot, (m.entity_id for m in matches if m.confident)).values()
+        if news := _updates(links, latest, [e for e in fitting if e not in standing]):
+            standing += news
+            fields.tell(reply, _OVERTAKEN.format(name=news[0].name))
     leading = [trail for trail in trails if not standing or standing[0] in trail.standing]
     return _Trail([entity for trail in leading for entity in trail.passed], standing)
+
+
+def _updates(links: Links, answer: Entity, others: list[Entity]) -> list[Entity]:
+    """Later memories that tell of a change. Only a link or a subject could make them the answer."""
+    from mcp_substrate.search import phrasing
+
+    later = [
+        entity
+        for entity in others
+        if entity.status == "current"
+        and fields.recency(entity) > fields.recency(answer)
+        and phrasing.tells_of_change(entity.content.description, answer.content.description)
+    ]
+    links.read(entity.id for entity in later)
+    return [entity for entity in later if not links.against(entity.id)]
 
 
 def _replaced(snapshot: Snapshot, links: Links, start: list[Entity], deep: bool) -> list[Entity]:

@@ -1,7 +1,7 @@
 """From an effect back to its root causes."""
 
 from collections.abc import Iterator
-from typing import Annotated, TypedDict
+from typing import Annotated, NotRequired, TypedDict
 
 from pydantic import Field
 
@@ -23,9 +23,12 @@ _PAGE = 500
 
 class Flag(TypedDict):
     kind: str
-    """`cause_after_effect`, `cycle`, `contradicted` (and so skipped) or `max_depth`."""
+    """`cause_after_effect`, `cause_changed`, `effect_changed`, `cycle`, `contradicted` (and so
+    skipped) or `max_depth`."""
     cause: str
     effect: str
+    then: NotRequired[str]
+    """What the end that changed said when the link was made."""
 
 
 class WhyReply(Reply):
@@ -70,7 +73,7 @@ def why(
     graph = _Causes(snapshot, links, effect, max_depth)
     reply["effect"], reply["confident"] = dated(effect), graph.n_chains > 0
     if not graph.n_chains:
-        _tell(reply, "No cause of it is known. `caused_by` in remember records one.")
+        fields.tell(reply, "No cause of it is known. `caused_by` in remember records one.")
     listed: list[tuple[str, object]] = [
         *(("root_causes", dated(root)) for root in graph.roots),
         *(("flags", flag) for flag in graph.flags),
@@ -88,10 +91,6 @@ def why(
     return Stream(reply, items, lambda: totals, limit=_PAGE)
 
 
-def _tell(reply: WhyReply, notice: str) -> None:
-    reply["notice"] = f"{notice} {reply.get('notice', '')}".strip()
-
-
 def _effect(
     snapshot: Snapshot, domain: Domain, query: Question, links: Links, reply: WhyReply
 ) -> Entity | None:
@@ -100,8 +99,7 @@ def _effect(
 
     search = Search(snapshot, domain)
     matches = search.ever(query, _CANDIDATES)
-    if search.meaning.notice:
-        _tell(reply, search.meaning.notice)
+    fields.tell(reply, search.meaning.notice)
     tied = fields.tied(matches)
     possible = tied
     if tied and matches[0].confidence < _UNMISTAKABLE:
@@ -109,7 +107,7 @@ def _effect(
         least = _COMPARABLE * matches[0].confidence
         possible = tied + [m.entity_id for m in matches if m.confident and m.confidence >= least]
     if not tied:
-        _tell(reply, "No memory fits the question well enough to trace.")
+        fields.tell(reply, "No memory fits the question well enough to trace.")
         return None
     links.read(possible)
     chosen = next((entity_id for entity_id in possible if links.causes(entity_id)), tied[0])
@@ -151,6 +149,18 @@ class _Causes:
     def _flag(self, kind: str, cause: Entity, effect: Entity) -> None:
         self.flags.append(Flag(kind=kind, cause=cause.name, effect=effect.name))
 
+    def _check(self, links: Links, cause: Entity, effect: Entity) -> None:
+        changed = [
+            Flag(kind=kind, cause=cause.name, effect=effect.name, then=then)
+            for kind, end in (("cause_changed", cause), ("effect_changed", effect))
+            if (then := links.as_linked(end, cause, effect))
+        ]
+        self.flags += changed
+        # The date of another state says nothing about this link.
+        began, followed = when(cause.state), when(effect.state)
+        if not changed and began is not None and followed is not None and began > followed:
+            self._flag("cause_after_effect", cause, effect)
+
     def _expand(self, links: Links, entity: Entity, is_last: bool) -> Iterator[Entity]:
         """Record the entity's causes, and give those that are new."""
         is_root = entity is not self._effect
@@ -162,9 +172,7 @@ class _Causes:
             if is_last:
                 self._flag("max_depth", cause, entity)
                 continue
-            began, followed = when(cause.state), when(entity.state)
-            if began is not None and followed is not None and began > followed:
-                self._flag("cause_after_effect", cause, entity)
+            self._check(links, cause, entity)
             self._causes[entity.id].append(cause)
             if cause.id not in self._causes:
                 self._causes[cause.id] = []

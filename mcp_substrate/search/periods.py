@@ -52,6 +52,20 @@ def named(text: str, now: Instant, zone: tzinfo) -> list[Interval]:
     return found
 
 
+def without(text: str) -> str:
+    """The text less the words that name a period."""
+    return _DATE.sub(lambda match: " " if _is_date(match) else match[0], text)
+
+
+def is_calendar_word(word: str) -> bool:
+    return _WORDS.month(word) is not None or _WORDS.weekday(word.removesuffix("s")) is not None
+
+
+def _is_date(match: re.Match[str]) -> bool:
+    """Bare, "may" and "march" are verbs, and "April" is a person."""
+    return not match["month"] or any(match.group("before", "after", "year", "lead"))
+
+
 def _readings(match: re.Match[str], today: date) -> Iterator[tuple[date, str]]:
     if match["iso"]:
         year, month, *day = map(int, match["iso"].split("-"))
@@ -65,8 +79,8 @@ def _readings(match: re.Match[str], today: date) -> Iterator[tuple[date, str]]:
         monday = today - timedelta(today.weekday())
         first = {"week": monday, "month": today.replace(day=1), "year": date(today.year, 1, 1)}
         yield first[unit] + _LENGTHS[unit] * _OFFSETS[match["which"].lower()], unit
-    # Bare, "may" and "march" are verbs, and "April" is a person.
-    elif (number := match["before"] or match["after"]) or match["year"] or match["lead"]:
+    elif _is_date(match):
+        number = match["before"] or match["after"]
         recent = range(today.year - _YEARS_BACK, today.year + 2)
         for year in [int(match["year"])] if match["year"] else recent:
             start = date(year, _WORDS.month(match["month"]) or 0, 1)

@@ -5,6 +5,7 @@ A row's own score, from 0 to 1, is half words and half meaning. The graph adds t
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -13,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcp_substrate.model import terms
-from mcp_substrate.search import mentions, periods
+from mcp_substrate.search import mentions, periods, phrasing
 from mcp_substrate.search.meaning import Meaning
 from mcp_substrate.search.mentions import Mention
 from mcp_substrate.store.columns.tables import Column
@@ -25,6 +26,8 @@ STRONG, WEAK = 0.5, 0.25
 
 _SATURATION = 1.2
 """BM25's k1. Its b is 0: a short text is no likelier to be the answer."""
+_ENOUGH, _PER_TENFOLD = 0.2, 0.04
+"""The confidence needed among ten rows, and what each tenfold of rows adds to that."""
 _NEARBY = 2
 _MOST_TERMS = 64
 _FEWEST_FOR_COMMON, _COMMON_SHARE = 10, 0.1
@@ -68,7 +71,16 @@ class Ranker:
             return []
         named = mentions.find(self.snapshot, self.texts.domain, question)
         about = [self._about(mention) for mention in named]
-        asked = [self._term(term) for term in terms.query_terms(question)[:_MOST_TERMS]]
+        dated = self._dated(question, zone)
+        # A row has the words of the names that it is about, whether or not its text repeats them.
+        implied: dict[str, list[Mask]] = defaultdict(list)
+        for mention, linked in zip(named, about, strict=True):
+            for term in terms.query_terms(mention.text):
+                implied[term].append(linked)
+        is_bare = bool(about or dated) and phrasing.matter(question) <= implied.keys()
+        wanted = terms.query_terms(question)[:_MOST_TERMS]
+        by_term = {term: self._term(term, implied.get(term, ())) for term in wanted}
+        asked = list(by_term.values())
         gained = self._sum((term.rows, term.gains) for term in asked)
         possible = sum(term.weight for term in asked)
         # Between "as good as the best row" and "has all the words", so that the best of poor
@@ -84,17 +96,26 @@ class Ranker:
             lacking = np.isneginf(similar)
             similar = np.maximum(similar, 0) * self.shown
             meant = np.where(lacking, words, similar / (similar.max() or 1))
-            evidence = (1 - WEAK) * similar + WEAK * coverage
+            # Squared, because one shared word of several is mostly chance.
+            evidence = (1 - WEAK) * similar + WEAK * coverage**2
             # The more rows there are, the closer the nearest is by chance.
-            enough = max(WEAK, 0.2 + 0.03 * math.log10(self.shown.sum()))
+            enough = _ENOUGH + _PER_TENFOLD * math.log10(max(1, self.shown.sum() / 10))
             evidence[lacking] = coverage[lacking] * (enough / STRONG)
+        if is_bare:
+            # It asks only for names and dates, so their rows answer it and no meaning is nearer.
+            fits = np.logical_and.reduce([np.logical_or.reduce(x) for x in (about, dated) if x])
+            fits &= self.shown
+            words, evidence = words + fits, np.maximum(evidence, STRONG * fits)
+        elif proper := [by_term[term].rows for term in phrasing.proper_names(question) & {*wanted}]:
+            # What is said of Alice is close in meaning to a question about Carol.
+            evidence[self._sum((rows, 1) for rows in proper) == 0] *= WEAK
 
         best = float((words + meant).max()) or 1
         parts = {"words": words / best, "meaning": meant / best}
         own = parts["words"] + parts["meaning"]
         if about:
             parts["about"] = np.float32(STRONG) * np.logical_or.reduce(about)
-        if dated := self._dated(question, zone):
+        if dated:
             parts["date"] = np.float32(STRONG) * np.logical_or.reduce(dated)
         if context:
             parts |= self._context(own, asked)
@@ -115,14 +136,23 @@ class Ranker:
         ]
 
     def naming(self, name: str) -> Mask:
-        """The rows that have every word of a name."""
-        wanted = terms.query_terms(name)
-        held = self._sum((self.texts.holding(term, self.shown)[0], 1) for term in wanted)
-        found: Mask = held == (len(wanted) or -1)
+        """The rows whose words spell a name. Terms have no case, so "Will" and "IT" find none."""
+        words = terms.words(name)
+        if all(map(terms.is_stop_word, words)):
+            return np.zeros_like(self.shown)
+        phrases = [terms.index_terms(name)]
+        if any(map(terms.is_unspaced, words)):
+            phrases = [[term] for term in terms.query_terms(name)]
+        found: Mask = np.logical_and.reduce([self.texts.saying(p, self.shown) for p in phrases])
         return found
 
-    def _term(self, term: str) -> _Term:
+    def _term(self, term: str, implied: Sequence[Mask]) -> _Term:
         rows, counts = self.texts.holding(term, self.shown)
+        if implied:
+            each = np.logical_or.reduce(implied).astype(counts.dtype)
+            each[rows] = counts
+            rows = np.flatnonzero(each)
+            counts = each[rows]
         holders = max(len(rows), 1)
         weight = math.log(1 + (np.count_nonzero(self.shown) - holders + 0.5) / (holders + 0.5))
         return _Term(rows, weight, weight * counts * (_SATURATION + 1) / (counts + _SATURATION))

@@ -146,3 +146,49 @@ def test_a_questions_dates_are_read_in_the_stores_zone(question, start, end):
 
 def test_what_only_looks_like_a_date_names_no_period():
     assert periods.named("May April march on port 5433, 2023-13-45?", times.now(), UTC) == []
+
+
+def test_about_goes_by_a_whole_name_and_not_by_its_scattered_words(plain):
+    texts = ["Server A is down.", "Server B has a fault.", "Ann met Bob Lee.", "It will rain."]
+    for text in [*texts, "Ann Lee's bike is red.", "来週は京都へ出張します"]:
+        plain.remember(text)
+    plain.remember("He plays the oboe.", about=["Will"])
+
+    assert plain.texts(about="server a") == ["Server A is down."]
+    assert plain.texts(about="Ann Lee") == ["Ann Lee's bike is red."]
+    assert plain.texts(about="Will") == ["He plays the oboe."]
+    assert plain.texts(about="京都") == ["来週は京都へ出張します"]
+
+
+def test_a_question_of_only_a_name_or_a_date_is_answered_by_what_is_linked_or_dated(mind):
+    mind.remember("Alice is a vet.", at="2020")
+    boat = mind.add("Bought a boat", about=["Carl"], at="2021")
+    hike = mind.add("Went hiking", at="2023-07-08")
+
+    for question, name in [
+        ("Carl", boat),
+        ("What do you know about Carl?", boat),
+        ("What did Carl buy?", boat),
+        ("What happened in July 2023?", hike),
+    ]:
+        reply = mind.recall(question)
+        assert (reply["memories"][0]["name"], reply["confident"]) == (name, True)
+    for question in ("What happened in June 2023?", "Who won Wimbledon in July 2023?"):
+        assert not mind.recall(question)["confident"]
+
+
+def test_what_is_known_of_one_person_does_not_answer_for_another(mind):
+    mind.remember("Alice works at Acme.")
+
+    assert mind.truth("Where does Alice work on Mondays?")["status"] == "current"
+    assert mind.truth("Where does Carol work?")["status"] == "unsure"
+    assert not mind.recall("Where does Carol work?")["confident"]
+
+
+def test_a_question_about_a_time_before_the_state_found_is_told_of_valid_at(mind):
+    for city, year in (("Rome", "2020"), ("Oslo", "2023")):
+        mind.remember(f"Lives in {city}", subject="Home", at=year)
+
+    for ask in (mind.recall, mind.truth):
+        assert "valid_at" in ask("Where was home in 2021?")["notice"]
+        assert "notice" not in ask("Where was home in 2023?")

@@ -163,3 +163,12 @@ def test_parallel_first_writes_all_land_once(plain):
         list(pool.map(lambda text: plain.remember(text, about=["Jars"]), texts))
 
     assert sorted(plain.texts(about="Jars", limit=50)) == sorted(texts)
+
+
+def test_a_repeat_that_a_later_memory_has_overtaken_says_how_to_make_it_count(plain):
+    like, dislike = plain.add("I like green tea."), plain.add("I dislike green tea.")
+
+    assert dislike in plain.remember("I like green tea.")["notice"]
+    assert "notice" not in plain.remember("I dislike green tea.")
+    assert "notice" not in plain.remember("I like green tea.", contradicts=[dislike])
+    assert plain.truth("green tea")["name"] == like

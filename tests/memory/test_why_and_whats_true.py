@@ -1,3 +1,4 @@
+import pytest
 from memory_support import contents
 
 
@@ -155,3 +156,66 @@ def test_of_two_unlinked_tellings_the_later_is_given_as_ambiguous(mind):
     reply = mind.truth("When is the meeting?")
 
     assert (reply["answer"], reply["ambiguous"]) == ("The meeting is at 11:00.", True)
+
+
+def test_a_link_that_outlasts_the_state_it_was_about_says_what_that_was(plain):
+    habit, cost = plain.add("The team knew MySQL."), plain.add("Licence costs doubled.")
+    plain.remember("We use MySQL.", subject="Database", at="2019", caused_by=[habit])
+    plain.remember("Tables locked up.", subject="Outage", at="2020", caused_by=["Database"])
+    plain.remember("We use Postgres.", subject="Database", at="2021", caused_by=[cost])
+
+    assert [(f["kind"], f["cause"], f["then"]) for f in plain.why(name="Outage")["flags"]] == [
+        ("cause_changed", "Database", "We use MySQL."),
+        ("effect_changed", habit, "We use MySQL."),
+    ]
+    [database], [outage] = (plain.recall(word)["memories"] for word in ("Postgres", "tables"))
+    assert [cause.get("explains") for cause in database["caused_by"]] == ["We use MySQL.", None]
+    assert contents(outage["caused_by"]) == ["We use MySQL."]
+
+
+def test_a_corrected_cause_is_shown_as_corrected(plain):
+    cause(plain, "R")
+    cause(plain, "E", "R")
+    correction = {"name": "R", "description": "R nearly happened", "reason": "corrected"}
+    plain.call("evolve_knowledge", session_id=plain.session(), **correction)
+
+    reply = plain.why(name="E")
+
+    assert (contents(reply["root_causes"]), reply["flags"]) == (["R nearly happened"], [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "question"),
+    [
+        (
+            "We use Postgres as our database.",
+            "We moved the database to MySQL.",
+            "Which database do we use?",
+        ),
+        ("I live in Berlin.", "I moved to Lisbon.", "Where do I live?"),
+        ("I like coffee.", "I dislike coffee.", "Do I like coffee?"),
+    ],
+)
+def test_an_update_that_nobody_linked_is_never_passed_over_in_silence(mind, old, new, question):
+    for text in (old, new, "The kettle was replaced."):
+        mind.remember(text)
+
+    reply = mind.truth(question)
+
+    assert reply["ambiguous"]
+    assert {reply["answer"], *contents(reply["also_possible"])} == {old, new}
+
+
+def test_a_later_look_alike_that_tells_of_no_change_leaves_the_answer_clear(mind):
+    for kind, port in (("staging", 5433), ("production", 5432)):
+        mind.remember(f"The {kind} database listens on port {port}.")
+
+    reply = mind.truth("Which port has the staging database?")
+
+    assert ("5433" in reply["answer"], reply["ambiguous"]) == (True, False)
+
+
+def test_a_subject_that_is_missed_lists_the_nearest(plain):
+    plain.remember("Globex", subject="Ada's employer")
+
+    assert "Ada's employer" in plain.truth(subject="Ada employer")["notice"]

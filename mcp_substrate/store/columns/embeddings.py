@@ -77,12 +77,17 @@ class Embeddings:
             np.maximum.at(best, owners, np.concatenate([block @ question for block in blocks]))
         return best[:n_rows]
 
-    def openings(self, rows: Column) -> Vectors:
-        """The vector of the first passage of each of these rows, which must be held."""
+    def wholes(self, rows: Column) -> Vectors:
+        """For each of these rows, which must be held, the unit mean of its passages' vectors."""
         with self._lock:
-            owners, firsts = np.unique(self._owners, return_index=True)
-            places = firsts[np.searchsorted(owners, rows)].tolist()
-            return np.array([self._blocks[i // _BLOCK][i % _BLOCK] for i in places], np.float32)
+            owners, blocks, places = self._owners, self._filled(), np.full(len(self._held), -1)
+        places[rows] = np.arange(len(rows))
+        sums = np.zeros((len(rows), self._width), np.float32)
+        for i, block in enumerate(blocks):
+            into = places[owners[i * _BLOCK :][: len(block)]]
+            np.add.at(sums, into[into >= 0], block[into >= 0])
+        sums /= np.maximum(np.sqrt(np.einsum("nd,nd->n", sums, sums)), 1e-12)[:, None]
+        return sums
 
     def save(self, path: Path, rows: Columns) -> None:
         """Keep them for the next process, if enough are new to be worth it."""

@@ -6,7 +6,7 @@ A row keeps its number for as long as its `Shelf` lives, so postings and vectors
 import threading
 from array import array
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import TypeAlias
 from weakref import WeakKeyDictionary
@@ -68,7 +68,8 @@ class Texts:
         self.size = table.size
         self.rows = table.columns()
         self.shelf = _shelves.setdefault(table, Shelf())
-        self.shelf.extend(self.rows["terms"], replica.codes["terms"].decoded)
+        self._terms = replica.codes["terms"].decoded
+        self.shelf.extend(self.rows["terms"], self._terms)
         self.known: Mask = self.rows["tx_from"] <= known_at
         self.believed = tables.believed(self.rows, known_at)
         self._no_session = replica.codes["session"].get("", -1)
@@ -95,6 +96,16 @@ class Texts:
         rows = rows[among[rows]]
         firsts = np.flatnonzero(np.diff(rows, prepend=-1))
         return rows[firsts], np.diff(firsts, append=len(rows))
+
+    def saying(self, phrase: Sequence[str], among: Mask) -> Mask:
+        """The rows that have these terms one after another."""
+        found = np.zeros(self.size, np.bool_)
+        rows = min((self.holding(term, among)[0] for term in phrase), key=len)
+        if len(phrase) > 1:
+            wanted, codes = f" {' '.join(phrase)} ", self.rows["terms"][rows].tolist()
+            rows = rows[np.array([wanted in f" {self._terms[code]} " for code in codes], np.bool_)]
+        found[rows] = True
+        return found
 
     def about(self, ids: Collection[int], valid_at: Instant, *, stated: bool = False) -> Mask:
         """The rows linked to these entities; with `stated`, not for merely naming them."""
