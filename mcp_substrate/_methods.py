@@ -20,6 +20,7 @@ from mcp_substrate.knowledge.domains import DomainList, DomainReply
 from mcp_substrate.knowledge.evolve import EvolveReply
 from mcp_substrate.knowledge.lookup import Knowledge
 from mcp_substrate.knowledge.merge import MergeReply
+from mcp_substrate.knowledge.picture import Picture
 from mcp_substrate.knowledge.retract import ConfirmReply, RetractReply
 from mcp_substrate.knowledge.review import ReviewReply
 from mcp_substrate.knowledge.revise import ReviseReply
@@ -261,6 +262,21 @@ class Methods(ABC):
         history.
         """
         return self._forward("merge_knowledge", locals())
+
+    def show_graph(
+        self,
+        domain: str,
+        around: Sequence[str] | None = None,
+        hops: int = 1,
+        limit: int = 30,
+        timeline: bool = False,
+        *,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        cursor: str | None = None,
+    ) -> Picture:
+        """Show the user a picture of a domain's graph, of up to `limit` entities."""
+        return self._forward("show_graph", locals())
 
     def confirm_knowledge(
         self,

@@ -5,7 +5,17 @@ import sys
 import typer
 
 import mcp_substrate.toolsets  # noqa: F401
-from mcp_substrate.cli import call, consolidate, db, demo, doctor, importing, install, serve
+from mcp_substrate.cli import (
+    call,
+    consolidate,
+    db,
+    demo,
+    doctor,
+    explore,
+    importing,
+    install,
+    serve,
+)
 from mcp_substrate.cli.flags import with_settings
 from mcp_substrate.model.errors import SubstrateError
 
@@ -15,6 +25,7 @@ app.callback(invoke_without_command=True)(with_settings(serve.serve))
 app.command()(demo.demo)
 app.command()(with_settings(install.install))
 app.command()(with_settings(doctor.doctor))
+app.command()(with_settings(explore.explore))
 app.command()(with_settings(call.call))
 app.command("import")(with_settings(importing.import_file))
 app.command()(with_settings(consolidate.consolidate))

@@ -10,6 +10,7 @@ from mcp_substrate.knowledge import (  # noqa: F401
     evolve,
     lookup,
     merge,
+    picture,
     retract,
     review,
     revise,

@@ -14,6 +14,7 @@ import mcp_substrate
 from mcp_substrate.model.errors import SubstrateError, Unavailable
 from mcp_substrate.registry import OPERATIONS, Operation, replies, schemas
 from mcp_substrate.registry.runner import Runner
+from mcp_substrate.server import app
 from mcp_substrate.server.calls import Calls, Context
 from mcp_substrate.server.prompts import Prompts
 from mcp_substrate.server.resources import GUIDE, Resources
@@ -38,14 +39,16 @@ def build(runner: Runner, namespace: str = "") -> Server[Any]:
     prompts = Prompts(runner.operations, prefix)
 
     async def list_resources(_context: object, _params: object) -> types.ListResourcesResult:
-        return types.ListResourcesResult(resources=await resources.listed())
+        return types.ListResourcesResult(resources=await resources.listed() + app.listed(runner))
 
     async def read_resource(
         context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
+        if params.uri == app.URI:
+            return app.read(prefix)
         return await resources.read(context, params.uri)
 
-    return Server(
+    server = Server(
         "mcp-substrate",
         version=mcp_substrate.__version__,
         instructions=_INSTRUCTIONS + (f" Tool names here start with {prefix}" if prefix else ""),
@@ -59,6 +62,7 @@ def build(runner: Runner, namespace: str = "") -> Server[Any]:
         on_get_prompt=prompts.get,
         on_completion=resources.complete,
     )
+    return app.advertise(server, runner)
 
 
 class _Tools:
@@ -119,6 +123,7 @@ def _tool(operation: Operation, prefix: str, read_only: bool) -> types.Tool:
             idempotent_hint=operation.idempotent,
             open_world_hint=operation.open_world,
         ),
+        _meta=app.tool_meta(operation.name),
     )
 
 

@@ -22,14 +22,14 @@ _SHUTDOWN_GRACE_S = 3
 
 def serve(server: Server[Any], options: HttpOptions, *, sse: bool) -> None:
     """Serve until interrupted. The address goes to standard error once it takes connections."""
-    with _listen(options) as listener:
+    with listen(options) as listener:
         host = f"[{options.host}]" if ":" in options.host else options.host
         url = f"http://{host}:{listener.getsockname()[1]}/{options.path.lstrip('/')}"
         print(f"Serving MCP at {url}", file=sys.stderr, flush=True)
         anyio.run(_serve_sse if sse else _serve_streamable, server, options, listener)
 
 
-def _listen(options: HttpOptions) -> socket.socket:
+def listen(options: HttpOptions) -> socket.socket:
     family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
     try:
         listener = socket.create_server((options.host, options.port), family=family)
@@ -73,8 +73,13 @@ async def _run(routes: dict[str, ASGIApp], options: HttpOptions, listener: socke
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
         await by_path.get(scope["path"].strip("/"), missing)(scope, receive, send)
 
+    await answer(guarded(route, options), listener)
+
+
+async def answer(application: ASGIApp, listener: socket.socket) -> None:
+    """Answer requests until interrupted."""
     configuration = uvicorn.Config(
-        guarded(route, options),
+        application,
         lifespan="off",
         ws="none",
         log_config=None,

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from mcp_substrate.model.times import Instant
-from mcp_substrate.store import entities
 from mcp_substrate.store.columns.graph import Graph
 from mcp_substrate.store.columns.tables import Column, Columns, valid
 from mcp_substrate.store.snapshot import Snapshot
@@ -39,12 +38,7 @@ def connections(
     rows = graph.rows
     found = np.flatnonzero(_flipped(rows, one, other) & graph.believed)
     source, target = rows["source"][found], rows["target"][found]
-    shown = graph.shown.copy()
-    if not shown.all():
-        ends = np.union1d(source, target)
-        far = ends[~graph.is_local[ends]]
-        loaded = entities.load(snapshot, graph.entity_ids[far].tolist())
-        shown[far] = [entity.believed for entity in loaded.values()]
+    shown = graph.visible(snapshot, found)
     if scope is not None:
         shown &= np.isin(graph.entity_ids, list(scope))
     found = found[shown[source] & shown[target]]

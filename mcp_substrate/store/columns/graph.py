@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from mcp_substrate.model.times import Instant
-from mcp_substrate.store import directory, domains
+from mcp_substrate.store import directory, domains, entities
 from mcp_substrate.store.columns.replica import Feed, Replica, view_of
 from mcp_substrate.store.columns.tables import Column, Columns, Layout, believed
 from mcp_substrate.store.directory import Reference
@@ -32,7 +32,9 @@ class Graph:
         self.domain = replica.domain
         self.rows = replica.tables["connections"].columns()
         self.believed = believed(self.rows, known_at)
-        self.states = _believed_rows(replica.tables["states"].columns(), known_at)
+        self.all_states = replica.tables["states"].columns()
+        self.all_names = replica.tables["names"].columns()
+        self.states = _believed_rows(self.all_states, known_at)
         """The believed state rows: `node`, `type`, `start` and `end`."""
         self.n_nodes = len(replica.codes["nodes"])
         self.entity_types: list[str] = replica.codes["types"].decoded.copy()
@@ -44,7 +46,7 @@ class Graph:
         self.shown = np.zeros(self.n_nodes, np.bool_)
         """Whether each node is of this domain, and neither wrong nor merged."""
         self.shown[self.states["node"]] = True
-        held = _believed_rows(replica.tables["names"].columns(), known_at)
+        held = _believed_rows(self.all_names, known_at)
         self._name = np.full(self.n_nodes, -1, np.int32)
         self._name[held["node"]] = held["name"]
         self._holder = np.full(len(replica.codes["names"]), -1, np.int32)
@@ -97,10 +99,24 @@ class Graph:
         rank[self.by_name] = np.arange(len(self.by_name))
         return rank
 
+    def visible(self, snapshot: Snapshot, rows: Column) -> Column:
+        """Like `shown`, but also for those ends of these rows that are of other domains."""
+        visible = self.shown.copy()
+        if not visible.all():
+            ends = np.union1d(self.rows["source"][rows], self.rows["target"][rows])
+            far = ends[~self.is_local[ends]]
+            loaded = entities.load(snapshot, self.entity_ids[far].tolist())
+            visible[far] = [entity.believed for entity in loaded.values()]
+        return visible
+
     def names(self, nodes: Column) -> list[str]:
         """Of local nodes."""
-        decoded = self._codes["names"].decoded
-        return [decoded[code] for code in self._name[nodes].tolist()]
+        names: list[str] = self._names.take(self._name[nodes]).tolist()
+        return names
+
+    @cached_property
+    def _names(self) -> Column:
+        return np.array(self._codes["names"].decoded[: len(self._holder)], object)
 
     def local_names(self, entity_ids: Collection[int]) -> dict[int, str]:
         """By id, of those among these entities that are local. All must be nodes."""

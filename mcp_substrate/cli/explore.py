@@ -1,0 +1,55 @@
+"""`mcp-substrate explore`: the explorer in a browser."""
+
+import threading
+import webbrowser
+from contextlib import ExitStack, closing, suppress
+from typing import Annotated
+from urllib.parse import urlencode
+
+import typer
+
+from mcp_substrate.cli.progress import starting
+from mcp_substrate.registry.runner import Runner
+from mcp_substrate.registry.settings import Settings
+
+# The same port each time, so that a view's address can be kept.
+_USUAL_PORT = 8473
+
+
+def explore(
+    settings: Settings,
+    domain: Annotated[
+        str | None, typer.Option(help="The domain to open. Default: the one last worked in.")
+    ] = None,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help=f"0 is any. Default: {_USUAL_PORT}, if it is free."),
+    ] = None,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Only print the address.")
+    ] = False,
+) -> None:
+    """Look at the store in a browser: its graph through time, sessions and doubts. Read-only."""
+    import anyio
+
+    from mcp_substrate.server import browser, web
+
+    ports = (_USUAL_PORT, 0) if port is None else (port,)
+    with browser.listen(*ports) as listener, ExitStack() as stack:
+        with starting() as progress:
+            runner = stack.enter_context(closing(Runner(browser.restricted(settings), progress)))
+            # Here, so that a store that cannot be read or a wrong name is reported at once.
+            if domain is None:
+                runner.call("list_domains", {})
+            else:
+                domain = runner.call("show_graph", {"domain": domain, "limit": 1})["domain"]
+        application, address = browser.site(runner, listener)
+        if domain is not None:
+            address += f"&{urlencode({'domain': domain})}"
+        typer.echo(address)
+        typer.echo("The explorer is at that address until you press Ctrl-C.", err=True)
+        if not no_browser:
+            # In a thread, because opening some browsers lasts until they are closed.
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        with suppress(KeyboardInterrupt):
+            anyio.run(web.answer, application, listener)

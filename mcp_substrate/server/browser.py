@@ -1,0 +1,93 @@
+"""The explorer for a browser: the page, and the tools that it calls, on loopback with a token."""
+
+import json
+import secrets
+import socket
+from dataclasses import replace
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Mount, Route, Router
+from starlette.types import ASGIApp
+
+from mcp_substrate.explorer import page
+from mcp_substrate.model.errors import InvalidArgument, SubstrateError, Unavailable
+from mcp_substrate.registry import Toolset, replies
+from mcp_substrate.registry.runner import Runner
+from mcp_substrate.registry.settings import Settings
+from mcp_substrate.server import web
+from mcp_substrate.server.calls import Calls
+from mcp_substrate.server.guards import guarded
+from mcp_substrate.server.options import HttpOptions
+
+# Room for the largest picture in one page.
+_MAX_CHARS = 500_000
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def restricted(settings: Settings) -> Settings:
+    """The settings for the explorer's runner, which can only read and needs no model."""
+    return replace(
+        settings,
+        read_only=True,
+        toolsets=frozenset({Toolset.KNOWLEDGE, Toolset.TEMPORAL}),
+        max_chars=_MAX_CHARS,
+        embedding_model="none",
+        llm=None,
+    )
+
+
+def listen(*ports: int) -> socket.socket:
+    """A loopback listener on the first of the ports that is free."""
+    for port in ports:
+        try:
+            return web.listen(HttpOptions(port=port))
+        except Unavailable:
+            continue
+    raise Unavailable(f"Cannot listen on port {ports[0]}. Choose another --port, or 0 for any.")
+
+
+def site(runner: Runner, listener: socket.socket) -> tuple[ASGIApp, str]:
+    """The web application, and the address that opens it with its new token.
+
+    The token is in the fragment, which browsers send nowhere. The page holds no data, so only
+    calls need the token.
+    """
+    token, calls = secrets.token_urlsafe(24), Calls(runner)
+    policy = {"Content-Security-Policy": page.content_security_policy()}
+    document = HTMLResponse(page.document("web"), headers=_HEADERS | policy)
+
+    async def show(_request: Request) -> Response:
+        return document
+
+    async def call(request: Request) -> Response:
+        try:
+            arguments = _arguments(await request.body())
+            reply = await calls.make(request.path_params["tool"], arguments)
+        except SubstrateError as error:
+            return _json({"isError": True, "structuredContent": replies.failure(error)})
+        return _json({"isError": False, "structuredContent": reply})
+
+    tools = guarded(Router([Route("/{tool}", call, methods=["POST"])]), HttpOptions(token=token))
+    application = guarded(Router([Route("/", show), Mount("/tools", tools)]), HttpOptions())
+    host, port = listener.getsockname()
+    return application, f"http://{host}:{port}/#token={token}"
+
+
+def _arguments(body: bytes) -> dict[str, object]:
+    try:
+        arguments = json.loads(body)
+    except (ValueError, RecursionError):
+        arguments = None
+    if not isinstance(arguments, dict):
+        raise InvalidArgument("The arguments must be one JSON object.")
+    return arguments
+
+
+def _json(result: object) -> Response:
+    """In the shape of an MCP tool result, so that the page reads both doors alike."""
+    return Response(json.dumps(result), headers=_HEADERS, media_type="application/json")
