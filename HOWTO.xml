@@ -138,6 +138,12 @@
     call temporal_aggregate or temporal_motifs; do not count rows yourself.
   </temporal>
 
+  <audit>
+    For an answer that takes several reads or any arithmetic, call run_plan. Check its numbers and
+    names with verify_claims before you state them. Give save_as to keep an answer that will be
+    needed again, and call check_freshness before you repeat it.
+  </audit>
+
   <review>
     review_knowledge lists what needs another look, each finding with its evidence and a call that
     would settle it. Judge the finding first: do not make the call unread.

@@ -11,6 +11,7 @@ from typing import Any, Literal, Required, TypedDict
 
 from mcp_substrate.analytics.projecting import ProjectionCreated, ProjectionDropped
 from mcp_substrate.analytics.running import Communities, Components, Ranking
+from mcp_substrate.audit.fields import ClaimsReply, FreshnessReply, PlanReply
 from mcp_substrate.knowledge.chain import Chain
 from mcp_substrate.knowledge.changes import Changes
 from mcp_substrate.knowledge.connect import ConnectReply
@@ -135,6 +136,23 @@ class ConnectionFilterDict(TypedDict, total=False):
     target: str | None
     type: str | None
     label: str | None
+
+
+class PlanStepDict(TypedDict, total=False):
+    id: Required[str]
+    tool: Required[str]
+    arguments: Mapping[str, Any] | None
+
+
+ClaimDict = TypedDict(
+    "ClaimDict",
+    {
+        "kind": Required[Literal["value", "count", "member", "set", "none", "order"]],
+        "from": Required[str],
+        "expected": Any | None,
+    },
+    total=False,
+)
 
 
 class Methods(ABC):
@@ -667,3 +685,48 @@ class Methods(ABC):
     ) -> SpellPairs:
         """Pair connections by how their valid times relate: read "a `relation` b"."""
         return self._forward("temporal_overlaps", locals())
+
+    def run_plan(
+        self,
+        steps: Sequence[PlanStepDict] | None = None,
+        save_as: str | None = None,
+        domain: str | None = None,
+        answer: str | None = None,
+        valid_at: TimeLike | None = None,
+        known_at: TimeLike | None = None,
+        *,
+        cursor: str | None = None,
+    ) -> PlanReply:
+        """Answer a question with several reads of one commit and exact arithmetic. Never count
+        or calculate by eye.
+        """
+        return self._forward("run_plan", locals())
+
+    def verify_claims(
+        self,
+        claims: Sequence[ClaimDict],
+        steps: Sequence[PlanStepDict] | None = None,
+        known_at: TimeLike | None = None,
+        valid_at: TimeLike | None = None,
+        answer: str | None = None,
+        domain: str | None = None,
+        text: str | None = None,
+        *,
+        cursor: str | None = None,
+    ) -> ClaimsReply:
+        """Check what you will say against a plan, which is run again at its `known_at`."""
+        return self._forward("verify_claims", locals())
+
+    def check_freshness(
+        self,
+        steps: Sequence[PlanStepDict] | None = None,
+        known_at: TimeLike | None = None,
+        valid_at: TimeLike | None = None,
+        answer: str | None = None,
+        domain: str | None = None,
+        refresh: bool = False,
+        *,
+        cursor: str | None = None,
+    ) -> FreshnessReply:
+        """Ask whether an earlier answer still holds, before you repeat it."""
+        return self._forward("check_freshness", locals())

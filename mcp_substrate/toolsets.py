@@ -2,5 +2,5 @@
 
 from importlib import import_module
 
-for _toolset in ("knowledge", "analytics", "memory", "temporal"):
+for _toolset in ("knowledge", "analytics", "memory", "temporal", "audit"):
     import_module(f"mcp_substrate.{_toolset}")

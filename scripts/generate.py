@@ -103,6 +103,8 @@ class Module:
         return self.use(kind.__module__, kind.__name__)
 
     def annotation(self, schema: Schema) -> str:
+        if "x-any" in schema:
+            return "Any"
         if "x-python" in schema:
             return self.use("mcp_substrate.registry.fields", schema["x-python"])
         if "enum" in schema:
@@ -186,7 +188,8 @@ def section(operation: Operation) -> Iterator[str]:
         yield table(["Argument", "Type", "Default", "Meaning"], list(rows))
     reply = get_origin(operation.reply_type) or operation.reply_type
     keys = [key for key in get_type_hints(reply) if key not in get_type_hints(Reply)]
-    facts = ["Reads only." if operation.read_only else "Writes."]
+    writes = f"Writes only with `{operation.writes_with}`." if operation.writes_with else "Writes."
+    facts = ["Reads only." if operation.read_only else writes]
     facts += [f"Also takes {coded(operation.added)}."] if operation.added else []
     yield " ".join([*facts, f"Replies with {coded(keys)}."])
 
@@ -204,6 +207,8 @@ def argument_rows(schema: Schema, path: str = "") -> Iterator[list[str]]:
 
 
 def type_name(schema: Schema) -> str:
+    if "x-any" in schema:
+        return "any"
     if "x-python" in schema:
         return schema["x-python"].removesuffix("Like").lower()
     if choices := schema.get("enum"):

@@ -1,23 +1,26 @@
 """What a model needs to hear at the start of a session, in a few thousand characters."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import TypedDict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypedDict
 
 from mcp_substrate.knowledge import doubts
 from mcp_substrate.knowledge.findings import Reviewer
-from mcp_substrate.knowledge.news import BriefChange, SinceLastVisit, day, short, since_last_visit
+from mcp_substrate.knowledge.news import SinceLastVisit, day, short, since_last_visit
 from mcp_substrate.model import howto
+from mcp_substrate.model.deadline import Deadline
 from mcp_substrate.model.records import Entity, Session
 from mcp_substrate.registry.replies import size
 from mcp_substrate.store import sessions
 from mcp_substrate.store.snapshot import Snapshot
+from mcp_substrate.store.store import Store
 
 _MOST_CHARS = 6_000
 _SUMMARIES = 3
 _SESSIONS_SEARCHED = 12
 _RELEVANT = 5
 _FINDINGS = 5
+_STALE_ANSWERS = 10
 
 
 class PastSession(TypedDict):
@@ -43,17 +46,38 @@ class Review(TypedDict):
     findings: list[BriefFinding]
 
 
+class StaleAnswer(TypedDict):
+    name: str
+    generation: int
+    verdict: str
+
+
 class Briefing(TypedDict):
     overview: str
     relevant: list[Gist]
     last_sessions: list[PastSession]
     since_last_visit: SinceLastVisit | None
     review: Review
+    stale_answers: list[StaleAnswer]
     rules: list[str]
 
 
+ANSWER_CHECKS: list[Callable[[Store, Deadline, str], list[StaleAnswer]]] = []
+"""Each gives those of a domain. Saved answers belong to a layer above, which adds its own."""
+
+
+def stale_answers(store: Store, deadline: Deadline, given: Mapping[str, Any]) -> list[StaleAnswer]:
+    """Found before the clock is taken, since it may mean running plans."""
+    return [found for check in ANSWER_CHECKS for found in check(store, deadline, given["domain"])]
+
+
 def brief(
-    snapshot: Snapshot, session: Session, total: int, relevant: Sequence[Entity], max_chars: int
+    snapshot: Snapshot,
+    session: Session,
+    total: int,
+    relevant: Sequence[Entity],
+    stale: Sequence[StaleAnswer],
+    max_chars: int,
 ) -> Briefing:
     """The briefing for a session that is just beginning, which the snapshot does not yet hold."""
     recent = sessions.latest(snapshot, session.domain, _SESSIONS_SEARCHED)
@@ -64,7 +88,7 @@ def brief(
     since = since_last_visit(snapshot, own[-1], relevant[:_RELEVANT]) if own else None
     review = _review(snapshot, session, relevant)
     briefing = Briefing(
-        overview=_overview(snapshot, session, total, since, review),
+        overview=_overview(snapshot, session, total, since, review) + _staleness(stale),
         relevant=[
             Gist(name=entity.name, description=short(entity.content.description, 160))
             for entity in relevant[:_RELEVANT]
@@ -80,10 +104,12 @@ def brief(
         ],
         since_last_visit=since,
         review=review,
+        stale_answers=list(stale[:_STALE_ANSWERS]),
         rules=list(howto.essential_rules()),
     )
     # Each list is in order of importance, so the longest gives up its last until the whole fits.
-    lists: list[list[Gist] | list[PastSession] | list[BriefFinding] | list[BriefChange]] = [
+    lists: list[list[Any]] = [
+        briefing["stale_answers"],
         briefing["relevant"],
         briefing["last_sessions"],
         review["findings"],
@@ -108,6 +134,12 @@ def _overview(
     if doubtful := sum(review["counts"].values()):
         parts.append(f"In doubt: {doubtful}; review_knowledge gives the call that settles each.")
     return " ".join(part for part in parts if part)
+
+
+def _staleness(stale: Sequence[StaleAnswer]) -> str:
+    if not stale:
+        return ""
+    return f" Saved answers that may no longer hold: {len(stale)}; check_freshness says why."
 
 
 def _review(snapshot: Snapshot, session: Session, relevant: Sequence[Entity]) -> Review:

@@ -5,7 +5,7 @@ from typing import Annotated, TypedDict
 from pydantic import Field
 
 from mcp_substrate.knowledge import state
-from mcp_substrate.knowledge.briefing import Briefing, brief
+from mcp_substrate.knowledge.briefing import Briefing, StaleAnswer, brief, stale_answers
 from mcp_substrate.knowledge.views import Slice
 from mcp_substrate.model import times
 from mcp_substrate.model.records import Session
@@ -69,12 +69,14 @@ def _views(snapshot: Snapshot, found: list[Session]) -> list[SessionView]:
     ]
 
 
-@operation(Toolset.KNOWLEDGE)
+@operation(Toolset.KNOWLEDGE, prepare=stale_answers)
 def begin_session(
     commit: Commit,
     domain: Annotated[Name, doc("A name from list_domains.")],
     purpose: Annotated[Text, doc("What you are about to do, in the words of its subject.")],
     user: Annotated[str, doc("Who is working.")] = "agent",
+    *,
+    prepared: list[StaleAnswer],
 ) -> Stream[BeginReply]:
     """Open a session, which writes need, and catch up on a domain.
 
@@ -91,7 +93,7 @@ def begin_session(
             session_id=session.id,
             domain=place.name,
             timestamp=times.iso(commit.at),
-            briefing=brief(commit, session, total, relevant, max_chars // 3),
+            briefing=brief(commit, session, total, relevant, prepared, max_chars // 3),
             domain_state=Slice(entities=[], connections=[]),
         )
     )

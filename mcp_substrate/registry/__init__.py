@@ -1,10 +1,12 @@
 """The one list of what the product can do, and the rules that every entry of it follows."""
 
+from mcp_substrate.registry.call import Call
 from mcp_substrate.registry.operations import OPERATIONS, Operation, Toolset, operation
 from mcp_substrate.registry.replies import Item, Reply, Stream, ToolCall, listing
 
 __all__ = [
     "OPERATIONS",
+    "Call",
     "Item",
     "Operation",
     "Reply",

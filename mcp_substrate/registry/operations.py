@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_t
 from pydantic import BaseModel, create_model
 
 from mcp_substrate.model.deadline import Deadline
+from mcp_substrate.registry.call import Call
 from mcp_substrate.registry.fields import Part, Time, doc
 from mcp_substrate.registry.replies import Stream
 from mcp_substrate.registry.schemas import Schema, flat_schema
@@ -42,13 +43,15 @@ class Operation:
     toolset: Toolset
     title: str
     context: type[Snapshot] | None
-    """What the function takes first: a Commit, a Snapshot, or nothing."""
+    """What the function takes first: a Commit, a Snapshot, a Call, or nothing."""
     clocks: tuple[Clock, ...]
     read_only: bool
     destructive: bool
     idempotent: bool
     open_world: bool
     prepare: Prepare | None = None
+    writes_with: str | None = None
+    """The argument without which it only reads."""
 
     @property
     def name(self) -> str:
@@ -76,7 +79,7 @@ class Operation:
     @property
     def added(self) -> tuple[str, ...]:
         """The arguments that the runner handles, and the function never sees."""
-        pages = self.streams and self.context is Snapshot
+        pages = self.streams and self.context in (Snapshot, Call)
         return (*self.clocks, *(["cursor"] if pages else []))
 
     @cached_property
@@ -107,6 +110,7 @@ def operation(
     idempotent: bool | None = None,
     open_world: bool = True,
     prepare: Prepare | None = None,
+    writes_with: str | None = None,
 ) -> Callable[[F], F]:
     """Declare a tool. Its signature is the schema, and its docstring is written for the caller.
 
@@ -117,12 +121,16 @@ def operation(
 
     A write's `prepare` does slow work on the arguments before the clock is taken. The function
     gets its result as the parameter `prepared`.
+
+    A function that takes a `Call` reads, and pins its own reads. If it writes when given the
+    argument `writes_with`, `--read-only` keeps the tool and refuses that argument.
     """
 
     def declare(function: F) -> F:
         first = next(iter(inspect.signature(function).parameters.values()), None)
-        context = first.annotation if first and first.annotation in (Snapshot, Commit) else None
-        reads = context is not Commit if read_only is None else read_only
+        takes = first.annotation if first else None
+        context = takes if takes in (Snapshot, Commit, Call) else None
+        reads = context is not Commit and not writes_with if read_only is None else read_only
         OPERATIONS[function.__name__] = Operation(
             function,
             toolset,
@@ -134,6 +142,7 @@ def operation(
             reads if idempotent is None else idempotent,
             open_world,
             prepare,
+            writes_with,
         )
         return function
 

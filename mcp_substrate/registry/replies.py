@@ -37,7 +37,7 @@ class Item(NamedTuple):
     """One element of a list in a reply."""
 
     path: str
-    """The keys that lead to that list, joined by dots."""
+    """The keys and indexes that lead to that list, joined by dots."""
     value: object
     position: Any
     """JSON from which the stream can start again at this item."""
@@ -86,7 +86,7 @@ def listing(reply: R, *paths: str, rest: ToolCall | None = None) -> Stream[R]:
 def list_at(reply: Mapping[str, Any], path: str) -> list[Any]:
     found: Any = reply
     for key in path.split("."):
-        found = found[key]
+        found = found[int(key) if isinstance(found, list) else key]
     assert isinstance(found, list)
     return found
 

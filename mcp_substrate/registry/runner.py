@@ -18,6 +18,7 @@ from mcp_substrate.model.errors import (
     SubstrateError,
 )
 from mcp_substrate.registry import arguments, paging
+from mcp_substrate.registry.call import Call
 from mcp_substrate.registry.cursors import Cursor, call_digest
 from mcp_substrate.registry.operations import OPERATIONS, Operation
 from mcp_substrate.registry.replies import Stream, ToolCall
@@ -58,7 +59,7 @@ class Runner:
             name: operation
             for name, operation in OPERATIONS.items()
             if operation.toolset in settings.toolsets
-            and (operation.read_only or not settings.read_only)
+            and (operation.read_only or operation.writes_with or not settings.read_only)
         }
 
     def close(self) -> None:
@@ -109,6 +110,11 @@ class Runner:
             )
             self._filler.add(commit.pin.epoch, commit.versions)
             return reply
+        if self.settings.read_only and checked.get(operation.writes_with or ""):
+            raise ReadOnly(
+                f"`{operation.writes_with}` writes, and this server was started with --read-only. "
+                "Leave it out."
+            )
         added = {name: checked.pop(name) for name in operation.added}
         call = call_digest(operation.name, checked)
         cursor = Cursor.decode(added["cursor"], call) if added.get("cursor") else None
@@ -116,8 +122,15 @@ class Runner:
             raise InvalidArgument(
                 "`cursor` continues at its own `valid_at`. Leave out one of them."
             )
+
+        def work(snapshot: Snapshot) -> dict[str, Any]:
+            if operation.context is Call:
+                zone, continues = self.settings.zone, cursor is not None
+                snapshot = Call(snapshot, self.store, self.operations, zone, continues=continues)
+            return read(operation, snapshot, checked, call, cursor)
+
         return self.store.read(
-            lambda snapshot: read(operation, snapshot, checked, call, cursor),
+            work,
             deadline,
             valid_at=cursor.valid_at if cursor else added.get("valid_at"),
             known_at=cursor.known_at if cursor else added.get("known_at"),

@@ -28,6 +28,7 @@ _WRITE_ORDER = (
     "names/claim",
     "connections/open",
     "imports/open",
+    "answers/save",
 )
 
 

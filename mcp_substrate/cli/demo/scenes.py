@@ -142,6 +142,34 @@ def why(stage: Stage) -> None:
         stage.show(f"why: {question}", *steps, *filter(None, [reply.get("notice")]))
 
 
+def audit(stage: Stage) -> None:
+    stage.scene("An answer is checked before it is given, and does not go stale unnoticed")
+    answer, cafe = "Who got the weak flour", ROUTE[-1]
+    asked = {"domain": DOMAIN, "source": FLOUR, "labels": ["delivers to"]}
+    steps = [{"id": "s1", "tool": "temporal_reachability", "arguments": asked}]
+    saved = stage.call("run_plan", steps=steps, save_as=answer, domain=DOMAIN)["saved"]
+    stage.show("run_plan", f"Saved as {saved['name']!r}, generation {saved['generation']}")
+    claims = {
+        "Two shops got it": {"kind": "count", "from": "s1.rows", "expected": 2},
+        "The cafe did not": {"kind": "none", "from": "s1.rows[*].name", "expected": cafe},
+    }
+    verdicts = stage.call("verify_claims", answer=answer, claims=list(claims.values()))["verdicts"]
+    said = (
+        f"{text}: {found['verdict']}" + (f", it is {found['actual']}" if "actual" in found else "")
+        for text, found in zip(claims, verdicts, strict=True)
+    )
+    stage.show("verify_claims", *said)
+    stage.say("Then the cafe finds its receipt. The date was wrong.")
+    ends = {"source": ROUTE[1], "type": "ENABLING", "target": cafe}
+    revision = {"action": "correct", "at": "7 June 2025", **ends}
+    [revised] = stage.write("revise_connections", revisions=[revision])["connections"]
+    stage.show("revise_connections", f"{_link(revised)} on {revised['at'][:10]}")
+    found = stage.call("check_freshness", answer=answer)
+    causes = (f"commit {commit['seq']} ({commit['tool']})" for commit in found["witnesses"])
+    added = (f"Now also: {row['name']}" for row in found["differences"][0]["added"])
+    stage.show("check_freshness", f"{found['verdict']} since {', '.join(causes)}", *added)
+
+
 SCENES = [
     first_session,
     second_session,
@@ -152,6 +180,7 @@ SCENES = [
     why,
     ranking,
     time_order,
+    audit,
 ]
 
 

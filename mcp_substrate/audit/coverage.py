@@ -1,0 +1,158 @@
+"""The numbers, dates and entity names of a text for which no supported claim vouches."""
+
+import calendar
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, tzinfo
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from mcp_substrate.audit import values
+from mcp_substrate.model import terms, times
+from mcp_substrate.model.errors import InvalidTime
+from mcp_substrate.model.records import Domain
+from mcp_substrate.model.written_times import parse_time
+from mcp_substrate.search import mentions
+from mcp_substrate.store import entities
+from mcp_substrate.store.snapshot import Snapshot
+
+_LETTER = rf"[^\W{terms.UNSPACED}]"
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WORDS = {word: n for n, word in enumerate(_SMALL.split())}
+_WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
+# "One" alone is more often a pronoun.
+_IN_WORDS = re.compile(
+    rf"\b(?:(?:{_TENS.replace(' ', '|')})[- ](?:{'|'.join(_SMALL.split()[1:10])})"
+    rf"|{'|'.join(word for word in _WORDS if word != 'one')})\b",
+    re.I,
+)
+_IN_DIGITS = re.compile(
+    rf"(?:(?<!{_LETTER})[-−])?(?<!{_LETTER})(?:\d{{1,3}}(?:,\d{{3}})++(?!\d)|\d++)(?:\.\d++)?"
+)
+_MONTH = "(?:{})".format("|".join([*calendar.month_name[1:], *calendar.month_abbr[1:]]))
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_DATE = re.compile(
+    rf"\b(?:\d{{4}}-\d\d(?P<a>-\d\d)?|(?P<b>{_DAY} )?{_MONTH} (?P<c>{_DAY},? )?\d{{4}})"
+    r"(?P<minute>(?:T|,? at |,? )\d\d?:\d\d(?P<second>:\d\d(?P<fraction>\.\d+)?)?"
+    r"(?:Z| UTC|[+-]\d\d:\d\d)?)?(?!\d)"
+)
+_LONGEST_NUMBER = 400
+
+
+class _Span(NamedTuple):
+    start: int
+    end: int
+    is_covered: bool
+
+
+def unclaimed(
+    snapshot: Snapshot,
+    text: str,
+    domains: Iterable[Domain],
+    vouched: Sequence[Any],
+    doubted: Sequence[Any],
+    zone: tzinfo,
+) -> list[str]:
+    """In the order of the text. `doubted` are the values of the claims that did not hold."""
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    facts = _Facts(list(_leaves(vouched)), zone)
+    spans = [span for known in facts.texts for span in _occurrences(text, known, True)]
+    for value in _leaves(doubted):
+        if isinstance(value, str):
+            spans += _occurrences(text, value, False)
+    found = [mention for domain in domains for mention in mentions.find(snapshot, domain, text)]
+    named = entities.load(snapshot, (mention.entity_id for mention in found))
+    for mention in found:
+        spans += _occurrences(text, mention.text, named[mention.entity_id].name in facts.texts)
+    spans += (_Span(*match.span(), facts.has_date(match)) for match in _DATE.finditer(text))
+    spans += (
+        _Span(*match.span(), facts.has_number(match[0])) for match in _IN_DIGITS.finditer(text)
+    )
+    for match in _IN_WORDS.finditer(text):
+        spans.append(_Span(*match.span(), facts.has_number(_in_digits(match[0]))))
+
+    # What lies inside something longer is part of that: 1,775 names neither 1 nor 775.
+    left, reached = [], 0
+    for span in sorted(spans, key=lambda span: (span.start, -span.end, not span.is_covered)):
+        if span.start >= reached:
+            left += [] if span.is_covered else [text[span.start : span.end]]
+            reached = span.end
+    return list(dict.fromkeys(left))
+
+
+def numbers(text: str) -> set[Fraction]:
+    """Those that the text has in digits or in words."""
+    written = [found for found in _IN_DIGITS.findall(text) if len(found) <= _LONGEST_NUMBER]
+    written += map(_in_digits, _IN_WORDS.findall(text))
+    return {Fraction(_bare(found)) for found in written}
+
+
+def _in_digits(words: str) -> str:
+    return str(sum(_WORDS[word] for word in re.split("[- ]", words.casefold())))
+
+
+def _bare(written: str) -> str:
+    return written.replace(",", "").replace("−", "-")
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(item)
+    else:
+        yield value
+
+
+def _occurrences(text: str, part: str, is_covered: bool) -> list[_Span]:
+    if not part.strip() or part not in text:
+        return []
+    before, after = (bool(re.match(_LETTER, end)) for end in (part[0], part[-1]))
+    whole = f"(?<!{_LETTER})" * before + re.escape(part) + f"(?!{_LETTER})" * after
+    return [_Span(*match.span(), is_covered) for match in re.finditer(whole, text)]
+
+
+class _Facts:
+    def __init__(self, vouched: Sequence[Any], zone: tzinfo) -> None:
+        self._zone = zone
+        self.texts = {" ".join(value.split()) for value in vouched if isinstance(value, str)}
+        self._numbers = {values.exact(value) for value in vouched if values.is_number(value)}
+        self._instants = {i for text in self.texts if (i := self._instant(text)) is not None}
+
+    def _instant(self, text: str) -> int | None:
+        try:
+            return parse_time(text, self._zone) if _DATE.fullmatch(text) else None
+        except InvalidTime:
+            return None
+
+    def has_number(self, written: str) -> bool:
+        """Also a claimed number rounded to one or more places, or a claimed time's year."""
+        if len(written) > _LONGEST_NUMBER:
+            return False
+        digits = _bare(written)
+        number, places = Fraction(digits), len(digits.partition(".")[2])
+        if number in self._numbers:
+            return True
+        if places:
+            return any(abs(number - known) * 2 * 10**places <= 1 for known in self._numbers)
+        return any(written == f"{self._local(instant):%Y}" for instant in self._instants)
+
+    def has_date(self, match: re.Match[str]) -> bool:
+        """If a claimed time falls in the month, day, minute or second that it names."""
+        if (start := self._instant(match[0])) is None:
+            return False
+        if match["minute"]:
+            width = 1 if match["fraction"] else times.SECOND * (1 if match["second"] else 60)
+            return any(start <= instant < start + width for instant in self._instants)
+        unit = "%Y-%m-%d" if match["a"] or match["b"] or match["c"] else "%Y-%m"
+        return any(
+            f"{self._local(i):{unit}}" == f"{self._local(start):{unit}}" for i in self._instants
+        )
+
+    def _local(self, instant: int) -> datetime:
+        inside = min(max(instant, times.FIRST + 2 * times.DAY), times.LAST - 2 * times.DAY)
+        return datetime.fromisoformat(times.iso(inside)).astimezone(self._zone)

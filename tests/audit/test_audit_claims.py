@@ -1,0 +1,158 @@
+"""Verdicts and unclaimed text. Nothing here writes."""
+
+import pytest
+from audit_support import compute, reach, ref, senders, step
+
+NAMES = "s1.rows[*].name"
+STEPS = [
+    reach(),
+    reach(limit=2) | {"id": "cut"},
+    reach("Fay") | {"id": "nobody"},
+    senders("sent", metrics=["count", "mean(minutes)"]),
+    compute("tainted", "count", input=ref("cut.rows")),
+    compute("made", "sum", input=[1, 2]),
+    compute("mixed", "union", input=ref(NAMES), other=["Zed"]),
+    compute("checked", "intersect", input=["Bo", "Zed"], other=ref(NAMES)),
+    step("said", "read_cypher", query="RETURN 42 AS n"),
+    step("named", "read_cypher", query="MATCH (e:Entity) RETURN 'Zed' AS who, count(e) AS n"),
+    compute("passed", "topk", input=ref("named.result"), field="n", k=1),
+    step("found", "get_knowledge", names=["Ann", "Zed"], hops=0),
+    step("search", "search_knowledge", query="Ann Bo", mode="keyword", limit=1),
+    step("motif", "temporal_motifs", domain="notes", delta="1h", pattern="ab,bc,ca"),
+    step("pairs", "temporal_aggregate", domain="notes", group_by=["pair"]),
+    step("route", "temporal_paths", domain="notes", check=["Ann", "Bo"]),
+    reach("Zed") | {"id": "failed"},
+]
+CASES = {
+    "supported": [
+        ("count", "s1.total", 3),
+        ("count", "s1.rows", "3"),
+        ("count", "cut.total", 3),
+        ("count", "cut.rows[*].name", 3),
+        ("value", "s1.rows[0].name", " Bo "),
+        ("value", "s1.rows[0].time", "3 March 2025 10:00+01:00"),
+        ("value", "sent.rows[2].mean(minutes)", 4.666666666667),
+        ("value", "cut.rows[1].name", "Cy"),
+        ("value", "named.result[0].n", 6),
+        ("value", "route.time_respecting", "true"),
+        ("value", "route.breaks_at", None),
+        ("member", NAMES, "Cy"),
+        ("member", NAMES, ["Eve", "Bo"]),
+        ("member", "cut.rows[*].name", "Cy"),
+        ("member", "sent.rows", {"source": "Cy", "count": 3}),
+        ("member", "checked.rows", "Bo"),
+        ("member", "pairs.rows[*].pair", ["Ann", "Bo"]),
+        ("set", NAMES, '["Eve", "Bo", "Cy"]'),
+        ("set", "cut.rows[:2].name", ["Cy", "Bo"]),
+        ("set", "nobody.rows[*].name", []),
+        ("none", "nobody.rows", None),
+        ("none", NAMES, "Di"),
+        ("order", NAMES, ["Bo", "Eve"]),
+        ("order", "cut.rows[*].name", ["Bo", "Cy"]),
+    ],
+    "refuted": [
+        ("count", "s1.total", 4),
+        ("count", "cut.rows", 2),
+        ("value", "s1.rows[0].name", "bo"),
+        ("value", "s1.rows[0].time", "2025-03-03"),
+        ("value", "sent.rows[2].mean(minutes)", 4.67),
+        ("value", "sent.rows[0].count", True),
+        ("value", "route.time_respecting", 1),
+        ("value", "s1.total", None),
+        ("value", "s1.total", 10**400),
+        ("member", NAMES, "Ann"),
+        ("member", NAMES, "temporal_reachability"),
+        ("member", NAMES, ["Bo", "Di"]),
+        ("member", "sent.rows", {"source": "Cy", "count": 1}),
+        ("set", NAMES, ["Bo", "Cy"]),
+        ("set", NAMES, ["Bo", "Cy", "Eve", "Di"]),
+        ("none", "s1.rows", None),
+        ("none", "cut.rows", None),
+        ("none", NAMES, "Eve"),
+        ("order", NAMES, ["Cy", "Bo"]),
+        ("order", NAMES, ["Bo", "Bo"]),
+    ],
+    "incomplete": [
+        ("set", "cut.rows[*].name", ["Bo", "Cy"]),
+        ("none", "cut.rows[*].name", "Eve"),
+        ("member", "cut.rows[*].name", "Eve"),
+        ("value", "cut.rows[-1].name", "Cy"),
+        ("value", "cut.rows[2].name", "Eve"),
+        ("count", "tainted.value", 2),
+        ("count", "search.total", 1),
+        ("none", "motif.instances", None),
+    ],
+    "unverifiable": [
+        ("value", "s1.source", "Ann"),
+        ("value", "s1", {"source": "Ann"}),
+        ("value", "made.value", 3),
+        ("member", "mixed.rows", "Zed"),
+        ("value", "said.result[0].n", 42),
+        ("value", "named.result[0].who", "Zed"),
+        ("member", "named.result", {"who": "Zed"}),
+        ("value", "passed.rows[0].who", "Zed"),
+        ("member", "found.missing[*].name", "Zed"),
+        ("none", "nobody.rows[*].nam", None),
+        ("none", "failed.rows", None),
+        ("none", "s1.rows", "Bo"),
+        ("count", "s9.total", 3),
+        ("count", "s1.total", "many"),
+        ("member", NAMES, []),
+        ("order", NAMES, ["Bo"]),
+    ],
+}
+
+
+def verify(notebook, claims, **arguments):
+    listed = [{"kind": kind, "from": path, "expected": value} for kind, path, value in claims]
+    return notebook.call("verify_claims", claims=listed, steps=STEPS, **arguments)
+
+
+@pytest.mark.parametrize("verdict", CASES)
+def test_claims_get_their_verdict(still_office, verdict):
+    found = verify(still_office, CASES[verdict])["verdicts"]
+
+    pairs = zip(CASES[verdict], found, strict=True)
+    assert [(case, view) for case, view in pairs if view["verdict"] != verdict] == []
+
+
+def test_a_refutation_gives_the_true_value(still_office):
+    count, members = verify(still_office, [("count", NAMES, 2), ("set", NAMES, ["Bo", "Di"])])[
+        "verdicts"
+    ]
+
+    assert count["actual"] == 3
+    assert members["actual"] == ["Bo", "Cy", "Eve"]
+    assert members["why"] == 'Not there: ["Di"]. Left out: ["Cy", "Eve"].'
+
+
+def test_results_that_the_caller_supplies_are_refused(still_office):
+    forged = reach() | {"result": {"total": 99}}
+    claim = {"kind": "count", "from": "s1.total", "expected": 99}
+
+    error = still_office.refused("verify_claims", claims=[claim], steps=[forged])
+
+    assert "`steps[0].result` is not an argument" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("text", "unclaimed"),
+    [
+        ("Bo is one of three, or 3.", []),
+        ("Ann reached 3 people: bo, Di and 1,200 others.", ["Ann", "Di", "1,200"]),
+        ("Zed made twenty-one calls, -3 of them on s1.", ["Zed", "twenty-one", "-3"]),
+        ("They last 4.67 or 4.7 minutes, not 4.6 or 5.", ["4.6", "5"]),
+        ("At 2025-03-03T09:00:00Z, on March 3, 2025, in March 2025, in 2025.", []),
+        ("On 4 March 2025, or at 2025-03-03 09:01.", ["4 March 2025", "2025-03-03 09:01"]),
+    ],
+)
+def test_what_no_supported_claim_covers_is_listed(still_office, text, unclaimed):
+    claims = [
+        ("count", "s1.total", 3),
+        ("member", "s1.rows", {"name": "Bo", "time": "2025-03-03T09:00Z"}),
+        ("value", "sent.rows[2].mean(minutes)", 14 / 3),
+        ("member", NAMES, "Zed"),
+        ("count", "s1.total", 1200),
+    ]
+
+    assert verify(still_office, claims, text=text)["unclaimed"] == unclaimed
