@@ -20,18 +20,23 @@ ROOT = Path(__file__).resolve().parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 NAME, VERSION = PROJECT["name"], PROJECT["version"]
 
-# The versions for which every dependency has wheels. Keep in step with [tool.cibuildwheel].
-PYTHON = (">=3.11", "<3.15")
+# onnxruntime's last release for Intel Macs has no wheel for a later Python.
+PYTHON = (">=3.11", "<3.14")
 ENTRY_POINT = "src/server.py"
 LAUNCHER = "from mcp_substrate.cli import main\n\nmain()\n"
 
 # `explicit` and `sources` keep uv from looking for a package of this name anywhere else.
+# Without [tool.uv] it would choose, for an Intel Mac too, releases that lack wheels there.
 PYPROJECT = f"""\
 [project]
 name = "{NAME}-bundle"
 version = "{VERSION}"
 requires-python = "{",".join(PYTHON)}"
 dependencies = ["{NAME}=={VERSION}"]
+
+[tool.uv]
+required-environments = ["sys_platform == 'darwin' and platform_machine == 'x86_64'"]
+no-build-package = ["cryptography"]
 
 [tool.uv.sources]
 {NAME} = {{ index = "bundled" }}

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -168,7 +169,7 @@ def _fetch(entry: Entry) -> set[str]:
             findings = list(checks.database(settings, progress))
         show(findings)
         show([checks.kernels()])
-        show([checks.model(settings, download=True)])
+        show([checks.model(settings, partial(typer.echo, err=True))])
     return {finding.name for finding in findings if finding.status == "failed"}
 
 

@@ -40,7 +40,7 @@ def machine_and_store(settings: Settings, on_progress: OnProgress) -> Iterator[F
     else:
         yield from _skipped("Needs Java and the jars.", "database", "gds", "format")
     yield kernels()
-    yield model(settings, download=False)
+    yield model(settings)
 
 
 def database(settings: Settings, on_progress: OnProgress) -> Iterator[Finding]:
@@ -87,15 +87,17 @@ def kernels() -> Finding:
     return Finding("kernels", "ok", "Compiled.")
 
 
-def model(settings: Settings, *, download: bool) -> Finding:
-    """Loads the embedding model, which tries it on a few sentences."""
+def model(settings: Settings, on_download: Callable[[str], None] | None = None) -> Finding:
+    """Loads the embedding model and tries it. It is downloaded only with `on_download` to tell."""
     from mcp_substrate.inference.backends import is_at_hand
 
     if not (embedder := embedder_for(settings.embedding_model)):
         return Finding("model", "skipped", f"Set to `{NO_MODEL}`, so search is by keywords only.")
-    if not download and not is_at_hand(embedder.name):
-        detail = f"{embedder.name} is neither a folder nor downloaded yet."
-        return Finding("model", "warning", detail, _FETCH)
+    if not is_at_hand(embedder.name):
+        if not on_download:
+            detail = f"{embedder.name} is neither a folder nor downloaded yet."
+            return Finding("model", "warning", detail, _FETCH)
+        on_download(f"downloading the embedding model {embedder.name}")
     if encoder := embedder.ready(Deadline(None), None):
         return Finding("model", "ok", f"{embedder.name}, with {encoder.size} dimensions.")
     cause, _, fix = embedder.excuse.rpartition("). ")

@@ -12,8 +12,8 @@ from mcp_substrate.installation.entries import PROGRAM, REFERENCE, Entry
 from mcp_substrate.installation.findings import Finding, Status
 from mcp_substrate.model.errors import SubstrateError
 
-# Claude Code's limit, which is the shortest.
-_START_TIMEOUT_S = 30
+# Claude Desktop's limit.
+_START_TIMEOUT_S = 60
 _SHOWN_CHARS = 300
 
 
@@ -81,7 +81,8 @@ def _start(client: Client, name: str, written: dict[str, Any]) -> Finding:
         return Finding(client, "failed", detail, again)
     except subprocess.TimeoutExpired:
         detail = f"{name!r} did not start and end within {_START_TIMEOUT_S} s."
-        return Finding(client, "failed", detail, "Remove any --transport from it, and try again.")
+        fix = "Remove any --transport or NEO4J_TRANSPORT from it, or retry on a quieter machine."
+        return Finding(client, "failed", detail, fix)
     if run.returncode:
         said = run.stderr.decode(errors="replace").translate(dict.fromkeys(range(0x2500, 0x2580)))
         detail = f"{name!r} fails to start: {' '.join(said.split())[-_SHOWN_CHARS:]}"

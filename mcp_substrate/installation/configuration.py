@@ -133,6 +133,8 @@ def _explained(error: json.JSONDecodeError) -> str:
         hint = r"; a Windows path needs each \ doubled"
     elif error.doc[error.pos : error.pos + 1] in set("'‘’“”„"):
         hint = '; JSON takes only straight double quotes (")'
+    elif error.doc.startswith("```", error.pos):
+        hint = "; remove the ``` lines that came with a pasted example"
     elif error.msg == "Extra data":
         hint = "; the file must be one object, so merge what follows into the first"
     complaint = error.msg.removesuffix(" at").removesuffix(" starting")

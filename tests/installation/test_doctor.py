@@ -138,7 +138,7 @@ def test_missing_kernels_and_a_broken_model_are_warnings_with_fixes(home, monkey
 
     kernels, model = (
         checks.kernels(),
-        checks.model(Settings(embedding_model=str(home)), download=False),
+        checks.model(Settings(embedding_model=str(home))),
     )
 
     assert (kernels.status, model.status) == ("warning", "warning")

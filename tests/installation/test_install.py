@@ -121,6 +121,7 @@ def test_what_will_trip_the_client_up_is_kept_and_pointed_out(text, warning):
         ('{"a": "C:\\Users\\s3cret"}', "doubled"),
         ("{“a”: 1}", "straight double quotes"),
         ("{}\n{}", "merge"),
+        ("```json\n{}\n```", "pasted"),
         ('{"mcpServers": {', "line 1"),
         ("[]", "one object"),
         ('{"mcpServers": []}', "must be an object"),
