@@ -1,7 +1,7 @@
 """The explorer as one HTML document that loads nothing, which is what an MCP App must be.
 
 `static/` holds ordinary JavaScript modules. They are joined here, so there is no build step. A
-module may use `import { a, b } from "./other.js";` and `export` before a declaration.
+module may use `export` before a declaration, and `import { a, b } from "./other.js";` with no `as`.
 """
 
 import base64

@@ -15,6 +15,8 @@ const tip = byId("tip");
 const cy = cytoscape({
   container,
   style: look(1),
+  // Labels are scaled from a cache, which blurs them at one pixel to the pixel.
+  pixelRatio: Math.max(2, devicePixelRatio),
   minZoom: 0.4,
   maxZoom: 6,
   autounselectify: true,

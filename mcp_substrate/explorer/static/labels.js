@@ -5,14 +5,15 @@ export const NAME_SIZE = 12;
 export const WORDING_SIZE = 10.5;
 export const LINE_HEIGHT = 18;
 
-const LONGEST_LABEL = 26;
-const MOST_WORDED_EDGES = 30;
+// With this much room for each node and edge, edges are labelled too.
+const PIXELS_FOR_CALM = 6000;
 
 const ruler = document.createElement("canvas").getContext("2d");
 
 export function clipped(text) {
   const letters = [...text];
-  return letters.length > LONGEST_LABEL ? `${letters.slice(0, LONGEST_LABEL - 1).join("")}…` : text;
+  const longest = innerWidth < 500 ? 18 : 26;
+  return letters.length > longest ? `${letters.slice(0, longest - 1).join("")}…` : text;
 }
 
 function widthOf(text, size) {
@@ -27,8 +28,21 @@ const overlap = (a, b) => Math.abs(a.x - b.x) < a.dx + b.dx && Math.abs(a.y - b.
 const rank = (element) =>
   (element.is(".chosen, .lit, .ahead") ? 1e9 : 0) + (element.data("degree") ?? 0);
 
+/** Whether a name above the node would cover less of its edges, and of their arrowheads. */
+function isClearerAbove(node) {
+  const here = node.position();
+  const downwards = node.connectedEdges().reduce((sum, edge) => {
+    const isIncoming = edge.target().same(node);
+    const { x, y } = (isIncoming ? edge.source() : edge.target()).position();
+    return sum + (isIncoming ? 2 : 1) * ((y - here.y) / (Math.hypot(x - here.x, y - here.y) || 1));
+  }, 0);
+  return downwards > 0.3;
+}
+
 /** Gives the class `named` to each node and edge whose label has room. */
 export function declutter(cy) {
+  const room = cy.width() * cy.height() * cy.zoom() ** 2;
+  const isCalm = cy.elements().length * PIXELS_FOR_CALM <= room;
   const byRank = (elements) => elements.toArray().sort((a, b) => rank(b) - rank(a));
   const taken = cy
     .nodes()
@@ -36,18 +50,25 @@ export function declutter(cy) {
     .map((node) => {
       return { ...node.renderedPosition(), dx: node.data("radius"), dy: node.data("radius") };
     });
+  const isFree = (box) => !taken.some((other) => overlap(box, other));
   function name(element, box, isWanted) {
-    const isFree = isWanted && !taken.some((other) => overlap(box, other));
-    const isNamed = isFree || element.is(".lit, node.chosen");
+    const isNamed = (isWanted && isFree(box)) || element.is(".lit, node.chosen");
     if (isNamed) taken.push(box);
     element.toggleClass("named", isNamed);
   }
   function nameNode(node) {
     const { x, y } = node.renderedPosition();
-    const below = y + node.data("radius") + LINE_HEIGHT / 2 + 2;
-    name(node, { x, y: below, dx: nameWidth(node.data("name")) / 2 + 2, dy: 7 }, true);
+    const [away, dx] = [
+      node.data("radius") + LINE_HEIGHT / 2 + 2,
+      nameWidth(node.data("name")) / 2 + 2,
+    ];
+    // In a crowd, names on both sides would leave it unclear whose each one is.
+    const order = !isCalm ? [1] : isClearerAbove(node) ? [-1, 1] : [1, -1];
+    const sides = order.map((side) => ({ x, y: y + side * away, dx, dy: 7 }));
+    const box = sides.find(isFree) ?? sides[0];
+    node.toggleClass("above", box.y < y);
+    name(node, box, true);
   }
-  const isCalm = cy.edges().length <= MOST_WORDED_EDGES * cy.zoom() ** 2;
   function nameEdge(edge) {
     const [from, to] = [edge.source().renderedPosition(), edge.target().renderedPosition()];
     const length = Math.hypot(to.x - from.x, to.y - from.y) || 1;

@@ -5,12 +5,15 @@ import { LINE_HEIGHT, nameWidth } from "./labels.js";
 const TICKS = 300;
 const MARGIN = 14;
 const LONGEST_EDGE = 170;
+// The share of the box, on each side of a route, that other nodes keep out of.
+const LANE = 0.18;
 const GOLDEN_ANGLE = 2.39996;
 
 /** A position for each node, by id. Those that are `placed` stay, unless they overlap. */
 export function arrange({ nodes, edges, route }, box, placed) {
   const bodies = nodes.map(({ id, name, radius }) => {
-    return { id, radius, half: Math.max(radius, nameWidth(name) / 2), ...placed.get(id) };
+    const isAside = route.length > 0 && !route.includes(id);
+    return { id, radius, isAside, half: Math.max(radius, nameWidth(name) / 2), ...placed.get(id) };
   });
   const pairs = new Map(edges.map((e) => [[e.source, e.target].sort().join(), e]));
   const links = [...pairs.values()]
@@ -53,7 +56,7 @@ function simulate(bodies, links, { distance, x, y }) {
 function lineUp(route, { width, height }) {
   route.forEach((body, place) => {
     const along = 0.1 + (0.8 * place) / Math.max(route.length - 1, 1);
-    const across = place % 2 ? 0.38 : 0.6;
+    const across = place % 2 ? 0.44 : 0.56;
     const [x, y] = width > height ? [along, across] : [across, along];
     Object.assign(body, { x: x * width, y: y * height });
   });
@@ -103,18 +106,20 @@ function stretch(bodies, box, distance) {
 function separate(bodies, box) {
   const heightOf = (body) => 2 * body.radius + LINE_HEIGHT + 8;
   const needed = bodies.reduce((sum, body) => sum + 2 * body.half * heightOf(body), 0);
-  const share = Math.min(1, Math.sqrt((0.45 * box.width * box.height) / needed));
-  for (let round = 0, moved = true; round < 80 && moved; round++) {
+  const share = Math.min(1, Math.sqrt((0.6 * box.width * box.height) / needed));
+  for (let round = 0, moved = true; round < 150 && moved; round++) {
     moved = false;
     bodies.forEach((a, place) => {
       for (const b of bodies.slice(place + 1)) {
-        const overX = (a.half + b.half + 10) * share - Math.abs(a.x - b.x);
-        const overY = ((heightOf(a) + heightOf(b)) / 2) * share - Math.abs(a.y - b.y);
-        if (overX < 1 || overY < 1) continue;
-        const [key, over] = overX < overY ? ["x", overX] : ["y", overY];
-        const push = ((a[key] < b[key] ? -1 : 1) * over) / 2;
-        a[key] += push;
-        b[key] -= push;
+        const [dx, dy] = [a.x - b.x || 0.1, a.y - b.y || 0.1];
+        const across = dx / (a.half + b.half + 10);
+        if (Math.abs(across) > 1) continue;
+        const down = dy / ((heightOf(a) + heightOf(b)) / 2);
+        // 1 where their boxes, with rounded corners, just touch.
+        const gap = (across ** 6 + down ** 6) ** (1 / 6) / share;
+        if (gap > 0.98) continue;
+        const push = (1 - gap) / gap / 2;
+        [a.x, a.y, b.x, b.y] = [a.x + push * dx, a.y + push * dy, b.x - push * dx, b.y - push * dy];
         moved = true;
       }
       confine(a, box);
@@ -124,6 +129,10 @@ function separate(bodies, box) {
 
 function confine(body, { width, height }) {
   const between = (value, low, high) => Math.max(low, Math.min(high, value));
+  const [across, side] = width > height ? ["y", height] : ["x", width];
+  const off = body[across] / side - 0.5;
+  if (body.isAside && Math.abs(off) < LANE) body[across] = side * (0.5 + (off < 0 ? -LANE : LANE));
+  const edge = body.radius + LINE_HEIGHT + 8;
   body.x = between(body.x, body.half + MARGIN, width - body.half - MARGIN);
-  body.y = between(body.y, body.radius + MARGIN, height - body.radius - LINE_HEIGHT - MARGIN);
+  body.y = between(body.y, edge, height - edge);
 }

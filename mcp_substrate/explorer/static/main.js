@@ -7,13 +7,14 @@ import { showDoubts, showPanel, showTabs } from "./panel.js";
 import { doubts, pictureFor, resolved, timeline } from "./pictures.js";
 import { mountSearch } from "./search.js";
 import { showClocks } from "./sliders.js";
-import { showFailure, showMessage, showPicture } from "./stage.js";
+import { showFailure, showLoading, showMessage, showPicture } from "./stage.js";
 import { busy, catchUp, coalesced } from "./tools.js";
 import { adjust, go, NOTHING, onChange, show, view } from "./view.js";
 
 const picker = byId("domain");
 let domains = [];
 let spotlight = null;
+let last = {};
 
 /** `live`; `still`, with a picture but no calls; or `empty`, with only a message. */
 const setMode = (mode) => (document.body.dataset.mode = mode);
@@ -46,11 +47,12 @@ const drawClocks = coalesced(async () => {
   if (shown === view()) showClocks(times, shown, now);
 });
 
-let lastTab;
 function drawAll() {
   if (document.body.dataset.mode !== "live") return;
   if (!view().domain) return adjust({ domain: lastWorkedIn() });
-  if (view().tab !== lastTab) [spotlight, lastTab] = [null, view().tab];
+  if (view().domain !== last.domain) showLoading();
+  if (view().domain !== last.domain || view().tab !== last.tab) spotlight = null;
+  last = view();
   picker.value = view().domain;
   showTabs(view());
   drawGraph();
@@ -101,6 +103,7 @@ function reload({ quietly = false } = {}) {
 
 function drawStill(picture) {
   setMode("still");
+  last = view();
   showPicture(picture, { ...view(), around: null });
 }
 

@@ -10,8 +10,8 @@ const PIXELS_PER_ENTITY = 10_000;
 /** The view's own limit, else as many entities as there is room to name. */
 export function limitOf(view) {
   const { clientWidth, clientHeight } = byId("canvas");
-  const fitting = 10 * Math.round((clientWidth * clientHeight) / PIXELS_PER_ENTITY / 10);
-  return view.limit ?? Math.min(Math.max(fitting, 20), 100);
+  const fitting = 5 * Math.round((clientWidth * clientHeight) / PIXELS_PER_ENTITY / 5);
+  return view.limit ?? Math.min(Math.max(fitting, 15), 100);
 }
 
 export function picture(view) {

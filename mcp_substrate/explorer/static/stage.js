@@ -18,6 +18,11 @@ export function showMessage(title, ...paragraphs) {
   );
 }
 
+export function showLoading() {
+  showMessage("Loading", "The first look at a large domain takes a while. Later ones are quick.");
+  fill(byId("scope"));
+}
+
 export function showFailure(error, view = {}) {
   const isEarly = error.code === "not_found" && view.known_at;
   showMessage(isEarly ? "Not known at this time" : "This cannot be shown", error.message);

@@ -61,6 +61,7 @@ async function entity(view) {
     title: `Version ${row.version}: ${row.description}`,
     shade: row.version,
   });
+  const hasTimes = history.states.some((row) => row.valid_from || row.valid_to || row.tx_to);
   const isCentre =
     view.around?.length === 1 && view.around[0] === shown.name && !view.entity_domain;
   return [
@@ -79,7 +80,7 @@ async function entity(view) {
       !view.entity_domain &&
         el("button", { onclick: () => go({ tab: "path", from: shown.name }) }, "Path from here"),
     ),
-    section("Two clocks", twoClocks(history.states, now, describe)),
+    hasTimes && section("Two clocks", twoClocks(history.states, now, describe)),
     section("History", chain(versions.result, now.known_at)),
     near && neighbours(near),
   ];
@@ -114,7 +115,12 @@ function neighbours({ entities: [centre, ...others], connections, domain }) {
   const rest = centre.degree - rows.reduce((sum, connection) => sum + connection.count, 0);
   return section(
     count(centre.degree, "connection"),
-    growing("ul.rows", rows, row, 12),
+    growing(
+      "ul.rows",
+      rows.sort((a, b) => b.count - a.count),
+      row,
+      12,
+    ),
     rest > 0 && note(`${count(rest, "more is", "more are")} not listed.`),
   );
 }

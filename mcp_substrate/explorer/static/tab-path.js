@@ -3,7 +3,7 @@
 import { count, el, icon, iconButton, note, section, wording } from "./dom.js";
 import { moment } from "./time.js";
 import { ask, clocks } from "./tools.js";
-import { adjust, go, onChange, view as currentView } from "./view.js";
+import { adjust, go, onChange, view } from "./view.js";
 
 const HOP_MS = 1100;
 const MOST_HOPS = 12;
@@ -55,27 +55,30 @@ function stop() {
   player = null;
 }
 
-onChange(() => currentView().tab !== "path" && stop());
+onChange(() => view().tab !== "path" && stop());
 
-export async function pathTab(view) {
+export async function pathTab(chosen) {
   for (const [key, input] of Object.entries(fields)) {
-    if (view[key] !== asked[key]) input.value = view[key] ?? (key === "best" ? "earliest" : "");
+    if (chosen[key] !== asked[key]) input.value = chosen[key] ?? (key === "best" ? "earliest" : "");
   }
-  asked = view;
-  if (!view.from || !view.to) return { content: [form, note(HINT)] };
-  const { paths, notice } = await ask("temporal_paths", {
-    domain: view.domain,
-    source: view.from,
-    target: view.to,
-    optimize: view.best,
-    k: 3,
+  asked = chosen;
+  if (!chosen.from || !chosen.to) return { content: [form, note(HINT)] };
+  const { paths: found, notice } = await ask("temporal_paths", {
+    domain: chosen.domain,
+    source: chosen.from,
+    target: chosen.to,
+    optimize: chosen.best,
+    k: 10,
     max_hops: MOST_HOPS,
-    known_at: clocks(view).known_at,
+    known_at: clocks(chosen).known_at,
   }).catch((error) => ({ paths: [], notice: error.message }));
-  const path = paths[view.route ?? 0] ?? paths[0];
+  // Repeated connections give paths that differ only in their times.
+  const byNames = Map.groupBy(found, (path) => JSON.stringify(path.names));
+  const paths = [...byNames.values()].map(([best]) => best);
+  const path = paths[chosen.route ?? 0] ?? paths[0];
   if (!path) return { content: [form, note(notice ?? "No path respects time.")] };
 
-  const hop = Math.min(view.hop ?? path.hops, path.hops);
+  const hop = Math.min(chosen.hop ?? path.hops, path.hops);
   const steps = path.edges.map((edge, place) => {
     return { ...edge, text: `${place + 1}. ${wording(edge)}`, isAhead: place >= hop };
   });
