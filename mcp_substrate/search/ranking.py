@@ -26,7 +26,7 @@ STRONG, WEAK = 0.5, 0.25
 
 _SATURATION = 1.2
 """BM25's k1. Its b is 0: a short text is no likelier to be the answer."""
-_ENOUGH, _PER_TENFOLD = 0.2, 0.04
+_ENOUGH, _PER_TENFOLD = 0.2, 0.05
 """The confidence needed among ten rows, and what each tenfold of rows adds to that."""
 _NEARBY = 2
 _MOST_TERMS = 64
