@@ -214,11 +214,11 @@ def _chains(graph):
 
 def _provenance(graph):
     touched = {commit["at"]: set(commit.get("entities", ())) for commit in graph.commits}
-    writers = _grouped(graph.typed("DISCOVERED"), lambda edge: edge.end.id)
+    writers = _grouped(graph.typed("DISCOVERED"), lambda e: (e.end.id, e.data.get("t_created")))
     for version in graph.labelled("EntityVersion"):
         if version.data["entity_id"] not in touched.get(version.data["t_created"], ()):
             yield f"5: {_shown(version)} belongs to no commit that names its entity"
-        if len(writers[version.id]) != 1:
+        if len(writers[version.id, version.data["t_created"]]) != 1:
             yield f"5: {_shown(version)} was not written by exactly one session"
     for row in graph.typed("HAS_STATE", *_CONNECTIONS):
         ends = {end.data["id"] for end in (row.start, row.end) if "Entity" in end.labels}

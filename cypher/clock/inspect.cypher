@@ -1,8 +1,11 @@
-// What the database holds: our clock, a graph of mcp-temporal-knowledge, or neither.
+// What the database holds: our clock, a graph of mcp-temporal-knowledge, or neither. Such a graph
+// may also have been loaded beside a clock that no write has moved yet.
 OPTIONAL MATCH (clock:_Store)
 RETURN clock IS NOT NULL AS exists, clock.format AS format,
-  CASE WHEN clock IS NULL THEN
-    EXISTS { (domain:Domain WHERE domain.t_created IS NOT NULL) }
-    OR EXISTS { (session:Session WHERE session.session_id IS NOT NULL AND session.purpose IS NOT NULL) }
-    OR EXISTS { (run:Run WHERE run.run_id IS NOT NULL AND run.purpose IS NOT NULL) }
-  END AS legacy
+  CASE WHEN clock IS NULL OR clock.seq = 0 THEN EXISTS {
+    MATCH (node:Domain|Session|Run)
+    WHERE (clock IS NULL OR coalesce(node.id, node.implicit) IS NULL) AND all(held IN CASE
+      WHEN node:Domain THEN [node.name, node.t_created]
+      ELSE [node.domain, node.purpose, coalesce(node.session_id, node.run_id)]
+    END WHERE held IS NOT NULL)
+  } END AS legacy

@@ -5,7 +5,7 @@ UNWIND $ids AS id
 MATCH (entity:Entity {id: id})-[row:HAS_STATE]->(version)
 USING INDEX entity:Entity(id)
 WHERE @written(row)
-MATCH (version)<-[:DISCOVERED]-(session)
+MATCH (version)<-[wrote:DISCOVERED WHERE wrote.t_created = version.t_created]-(session)
 RETURN collect(id) AS node, collect(version.version) AS version,
   collect(@micros(version.t_created)) AS written,
   collect(coalesce(@micros(version.at), @micros(row.valid_from), @micros(version.t_created))) AS at,
