@@ -49,6 +49,7 @@ class Question:
         ranking = [Metric.parse(order_by)] if order_by else []
         parsed = list(dict.fromkeys([*map(Metric.parse, wanted or ["count"]), *ranking]))
         over_time = [str(m) for m in parsed if m.function in metrics.SERIES]
+        over_time = [m for m in over_time if not (group_by and m == "new_node_rate")]
         over_time += ["`bursts`"] if bursts else []
         if over_time and (group_by or not every):
             raise InvalidArgument(
@@ -154,9 +155,12 @@ class _Table:
     def measure(self, metric: Metric) -> Measure:
         if metric.function in metrics.COUNTS:
             return Measure(self.counts)
-        if metric.function in metrics.SERIES:
+        if metric.function in metrics.SERIES and self._is_series:
             return Measure(self._series(metric.function))
         groups = self._grouping.groups
+        if metric.function == "new_node_rate":
+            debuts = series.debuts(self._rows, self._selection.graph.n_nodes)
+            return Measure(series.newcomers(self._events, groups, debuts))
         return metrics.measure(metric, self._selection, self._events, groups, self.properties)
 
     @cached_property
@@ -169,7 +173,7 @@ class _Table:
             return series.reciprocity(self._events, self._grouping.groups, n_nodes)
         if name in ("active_edge_count", "degree", "degree_series"):
             return series.active(self._rows, starts)
-        debuts = series.debuts(self._rows, n_nodes)
+        debuts = np.sort(series.debuts(self._rows, n_nodes))
         if name == "new_node_rate":
             return np.diff(np.searchsorted(debuts, self._boundaries))
         n_seen = np.searchsorted(debuts, starts, side="right")

@@ -12,7 +12,7 @@ from mcp_substrate.model.intervals import Interval
 from mcp_substrate.store.columns.tables import Column
 from mcp_substrate.temporal import calendars
 from mcp_substrate.temporal.edges import Edges
-from mcp_substrate.temporal.kernels import UNBOUNDED_END, Groups
+from mcp_substrate.temporal.kernels import NO_GROUP, UNBOUNDED_END, Groups
 from mcp_substrate.temporal.shapes import Bursts
 
 MOST_BUCKETS = 100_000
@@ -48,11 +48,21 @@ def active(rows: Edges, instants: Column) -> Column:
 
 
 def debuts(rows: Edges, n_nodes: int) -> Column:
-    """When each node's first connection starts, in order."""
+    """When each node's first connection starts."""
     first = np.full(n_nodes, UNBOUNDED_END, np.int64)
     for nodes in (rows.source, rows.target):
         np.minimum.at(first, nodes, rows.time)
-    return np.sort(first)
+    return first
+
+
+def newcomers(events: Edges, groups: Groups, debuts: Column) -> Column:
+    """How many nodes make their debut in each group: that of their first event at that instant."""
+    first = np.full(len(debuts), len(events))
+    for nodes in (events.source, events.target):
+        found = np.flatnonzero(events.time == debuts[nodes])
+        np.minimum.at(first, nodes[found], found)
+    group = groups.group[first[first < len(events)]]
+    return np.bincount(group[group != NO_GROUP], minlength=groups.n_groups)
 
 
 def reciprocity(events: Edges, buckets: Groups, n_nodes: int) -> Column:

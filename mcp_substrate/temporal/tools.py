@@ -139,9 +139,9 @@ def temporal_aggregate(
         list[str] | None,
         doc(
             "count (default); count_distinct(source|target); sum|min|max|mean(time|duration|"
-            "confidence|a property); max_gap; max_in_window(1h); max_session_span(30m). With "
-            "`every` alone: node_count, active_edge_count, mean_out_degree, edge_event_count, "
-            "new_node_rate, reciprocity, degree (of `nodes`)."
+            "confidence|a property); max_gap; max_in_window(1h); max_session_span(30m); "
+            "new_node_rate. With `every` alone: node_count, active_edge_count, mean_out_degree, "
+            "edge_event_count, reciprocity, degree (of `nodes`)."
         ),
     ] = None,
     where: Annotated[list[str] | None, doc("Tests of properties, like rating >= 5.")] = None,

@@ -346,6 +346,25 @@ def test_series_describe_the_graph_at_each_bucket(cases):
         assert reply["rows"] == expected
 
 
+def test_an_entity_is_new_in_the_group_of_the_event_that_is_its_debut(cases):
+    total = 0
+    for (ask, belief), window in product(cases, [(-math.inf, math.inf), (2, 20)]):
+        events = belief.events(*window)
+        expected = dict.fromkeys((event.source for event in events), 0)
+        for name in belief.names:
+            starts = [row.start for row in belief.selected() if name in (row.source, row.target)]
+            debuts = [e for e in events if name in (e.source, e.target) and e.time == min(starts)]
+            if debuts:
+                expected[debuts[0].source] += 1
+
+        given = {"group_by": ["source"], "start": at(window[0]), "end": at(window[1])}
+        rows = ask("temporal_aggregate", "rows", metrics=["new_node_rate"], **given)["rows"]
+
+        assert {row["source"]: row["new_node_rate"] for row in rows} == expected
+        total += sum(expected.values())
+    assert total
+
+
 ALLEN = {
     "before": lambda a, b: a.end < b.start,
     "meets": lambda a, b: a.end == b.start,
