@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import mcp_substrate.toolsets  # noqa: F401
 from mcp_substrate._methods import Methods
+from mcp_substrate.audit.ask.reports import Asked
 from mcp_substrate.memory.fields import DEFAULT_DOMAIN
 from mcp_substrate.memory.reports import Consolidation
 from mcp_substrate.registry.environment import settings_from
@@ -120,6 +121,14 @@ class Substrate(Methods):
         from mcp_substrate.memory.consolidation import consolidate
 
         return consolidate(self._runner, domain, if_due)
+
+    def ask(
+        self, question: str, domain: str | None = None, *, html: Path | str | None = None
+    ) -> Asked:
+        """Answer with the language model and a checked plan, as `mcp-substrate ask` does."""
+        from mcp_substrate.audit.ask.loop import ask
+
+        return ask(self._runner, question, domain, Path(html) if html else None)
 
     def close(self) -> None:
         """Close the connection. A local Neo4j runs on until it has long been unused."""

@@ -6,6 +6,7 @@ import typer
 
 import mcp_substrate.toolsets  # noqa: F401
 from mcp_substrate.cli import (
+    ask,
     call,
     consolidate,
     db,
@@ -28,6 +29,7 @@ app.command()(with_settings(doctor.doctor))
 app.command()(with_settings(explore.explore))
 app.command()(with_settings(call.call))
 app.command("import")(with_settings(importing.import_file))
+app.command()(with_settings(ask.ask))
 app.command()(with_settings(consolidate.consolidate))
 app.add_typer(db.app, name="db")
 

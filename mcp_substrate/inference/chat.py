@@ -81,9 +81,20 @@ class Chat:
         ]
         answer = self.text(messages, timeout_s)
         try:
-            found: dict[str, Any] = json.JSONDecoder().raw_decode(answer, answer.index("{"))[0]
-            # Half of a surrogate pair is valid JSON, but cannot be stored.
-            json.dumps(found, ensure_ascii=False).encode()
-        except (ValueError, RecursionError) as error:
+            found: dict[str, Any] = json_in(answer)
+        except ValueError as error:
             raise ChatFailed("The language model did not answer with a JSON object.") from error
         return found
+
+
+def json_in(answer: str, *, or_list: bool = False) -> Any:
+    """The first object in a model's answer, or a list of objects. Else a ValueError."""
+    if not (start := re.search(r"\{|\[\s*\{" if or_list else r"\{", answer)):
+        raise ValueError("it has no {")
+    try:
+        found = json.JSONDecoder().raw_decode(answer, start.start())[0]
+        # Half of a surrogate pair is valid JSON, but cannot be stored.
+        json.dumps(found, ensure_ascii=False, allow_nan=False).encode()
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    return found

@@ -4,13 +4,12 @@ import json
 import subprocess
 import sys
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from memory_support import Mind, contents, loaded
+from scripted_model import scripted_model
 
 from mcp_substrate import InvalidArgument, Substrate
-from mcp_substrate.inference import Chat
 from mcp_substrate.memory.consolidation import consolidate
 
 BEES = [
@@ -21,31 +20,10 @@ BEES = [
 DUES = ["Dues are thirty euros a year.", "Dues are thirty euros a year!"]
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append((self.path, self.headers["Authorization"], body))
-        answer = self.server.answer
-        answer = answer() if callable(answer) else answer
-        self.send_response(answer if isinstance(answer, int) else 200)
-        self.end_headers()
-        if not isinstance(answer, bytes):
-            text = answer if isinstance(answer, str) else json.dumps(answer)
-            answer = json.dumps({"choices": [{"message": {"content": text}}]}).encode()
-        self.wfile.write(answer)
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.answer = [], {}
-        server.chat = Chat(f"http://127.0.0.1:{server.server_port}/v1", "tiny", "sesame")
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with scripted_model() as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture

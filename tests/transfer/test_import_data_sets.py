@@ -6,6 +6,7 @@ from collections import defaultdict
 from datetime import datetime
 
 import pytest
+from cookbook import check_plans
 
 from mcp_substrate import Substrate
 
@@ -31,19 +32,22 @@ def rows_of(path, **dialect):
         return list(csv.reader(file, **dialect))
 
 
-def test_college_messages_give_the_known_arrivals_and_motifs(substrate, shared_data):
-    report = substrate.import_file(shared_data("CollegeMsg.txt.gz"), "d")
+def test_college_messages_give_the_known_arrivals_motifs_and_answers(substrate, shared_data):
+    path = shared_data("CollegeMsg.txt.gz")
+
+    report = substrate.import_file(path, "messages")
 
     assert (report["connections_created"], report["entities_created"]) == (59_835, 1_899)
     for strict, ties in enumerate(("recorded", "strict")):
-        reach = substrate.temporal_reachability("d", "9", strict=bool(strict), limit=2_000)
+        reach = substrate.temporal_reachability("messages", "9", strict=bool(strict), limit=2_000)
         arrivals = [datetime.fromisoformat(row["time"]).timestamp() for row in reach["rows"]]
         assert (reach["total"], sum(arrivals)) == (1_775, 1_926_557_290_145)
-        assert substrate.temporal_motifs("d", "1h", ties=ties)["counts"] == {
+        assert substrate.temporal_motifs("messages", "1h", ties=ties)["counts"] == {
             f"ab,{second},{third}": count - fewer * strict
             for second, row in COLLEGE_MOTIFS.items()
             for third, (count, fewer) in zip(THIRD_EDGES, row, strict=True)
         }
+    assert check_plans(substrate, "messages", path) == 9
 
 
 def test_unsorted_email_keeps_its_repeats_and_the_order_of_its_ties(substrate, shared_data):
@@ -65,12 +69,13 @@ def test_bitcoin_ratings_aggregate_as_numbers(substrate, shared_data):
         ratings[target].append(int(rating))
     metrics = ["count", "sum(rating)", "min(rating)"]
 
-    substrate.import_file(path, "d", columns="source,target,rating,at")
+    substrate.import_file(path, "trust", columns="source,target,rating,at")
 
-    rows = substrate.temporal_aggregate("d", group_by=["target"], metrics=metrics)["rows"]
+    rows = substrate.temporal_aggregate("trust", group_by=["target"], metrics=metrics)["rows"]
     assert {row["target"]: [row[metric] for metric in metrics] for row in rows} == {
         target: [len(some), sum(some), min(some)] for target, some in ratings.items()
     }
+    assert check_plans(substrate, "trust", path) == 11
 
 
 def test_yago_imports_with_its_bad_dates_reported(substrate, shared_data, raw):

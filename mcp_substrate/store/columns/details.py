@@ -13,6 +13,7 @@ from mcp_substrate.store.columns.tables import Column, Layout, believed, in_orde
 from mcp_substrate.store.snapshot import Snapshot
 
 _CHUNK = 20_000
+_SAMPLE = 5_000
 
 
 class Details:
@@ -48,6 +49,11 @@ class Details:
             short = short[found[short] < last]
             found[short] += 1
         return np.where((self._ids[found] == ids) & (self._starts[found] == starts), found, -1)
+
+    def sample_names(self) -> list[str]:
+        """The names of properties, from sets of them spread over all that were ever written."""
+        sample = self._texts[:: len(self._texts) // _SAMPLE + 1]
+        return list(dict.fromkeys(name for text in sample for name in json.loads(text)))
 
     def values(self, name: str, deadline: Deadline) -> list[Any]:
         """One property's value, or None, in each distinct set of properties and then in none."""

@@ -1,0 +1,50 @@
+"""`mcp-substrate ask`: a question, answered by a checked plan."""
+
+import json
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mcp_substrate.audit.ask import readout
+from mcp_substrate.audit.ask.reports import Asked
+from mcp_substrate.cli.progress import starting
+from mcp_substrate.registry.runner import Runner
+from mcp_substrate.registry.settings import Settings
+
+
+def ask(
+    settings: Settings,
+    question: Annotated[str, typer.Argument(help="In quotes.")],
+    domain: Annotated[str | None, typer.Option(help="Where to look. Default: anywhere.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the trace page to this file.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Answer a question with the model at --llm-url, checking every number and name.
+
+    It only reads. The exit status is 1 if there is no answer.
+    """
+    from mcp_substrate.audit.ask import loop
+
+    with starting() as progress, closing(Runner(settings, progress)) as runner:
+        report = loop.ask(runner, question, domain, html)
+    # Stored text must not steer the terminal.
+    lines = ("".join(c if c.isprintable() else " " for c in line) for line in _lines(report))
+    typer.echo((json.dumps(report, ensure_ascii=False) if as_json else "\n".join(lines)).encode())
+    if report["answer"] is None:
+        raise typer.Exit(1)
+
+
+def _lines(report: Asked) -> Iterator[str]:
+    yield from (report["answer"] or "No answer.").split("\n")
+    if report["worded_by"] == "model":
+        yield ""
+        yield f"Checked against the store as known at {report['known_at']}:"
+        yield from (f"  {claim['from']} {readout.said(claim)}" for claim in report["claims"])
+    if report["notices"]:
+        yield ""
+        yield from report["notices"]

@@ -1,0 +1,221 @@
+"""`ask`, with a model whose every reply the test dictates."""
+
+import json
+
+import pytest
+from ask_support import (
+    BUSIEST,
+    SENDERS,
+    THREE,
+    TOP,
+    Asker,
+    claim,
+    plan,
+    record_calls,
+    step,
+    wording,
+)
+from scripted_model import scripted_model
+from typer.testing import CliRunner
+
+from mcp_substrate import InvalidArgument, NotFound, Substrate, Unavailable
+from mcp_substrate.cli import app
+
+WHO = "Who called most?"
+ANN = claim("s2.rows[0].source", "Ann")
+RIGHT = wording("Ann called most, 3 times.", ANN, THREE)
+BARE = 's2.rows[0]: source = "Ann", count = 3'
+
+
+@pytest.fixture
+def office(open_store):
+    with scripted_model() as server:
+        asker = Asker(open_store, server)
+        record_calls(asker.notebook, "Ann", "Bo", "Cy")
+        yield asker
+
+
+def calls_of(name):
+    return step("s1", "temporal_aggregate", domain="notes", nodes=[name], role="source")
+
+
+def test_an_answer_comes_with_its_receipt_and_writes_nothing(office):
+    known_at = office.notebook.known_at
+
+    report = office.ask(WHO, f"Sure!\n```json\n{json.dumps(BUSIEST['steps'])}\n```", RIGHT)
+
+    assert (report["answer"], report["worded_by"]) == (RIGHT["text"], "model")
+    assert (report["claims"], report["steps"]) == (RIGHT["claims"], BUSIEST["steps"])
+    assert report["known_at"] == office.notebook.known_at == known_at
+    assert report["digest"] == office.substrate.run_plan(report["steps"])["digest"]
+    [domain] = office.task["domains"]
+    assert (domain["connection_labels"], domain["connection_properties"]) == (
+        ["calls"],
+        ["minutes"],
+    )
+    assert "Ann" not in office.told[0]
+
+
+def test_a_plan_is_repaired_from_what_the_model_is_told(office):
+    misspelt = step("s2", "compute", fn="sum", input={"from": "s1.rows"}, field="cuont")
+    writing = step("s1", "remember", content="Bo called most.")
+
+    report = office.ask(
+        WHO, "Let me think.", plan(SENDERS, misspelt), plan(writing), BUSIEST, RIGHT
+    )
+
+    assert (report["answer"], report["refusals"]) == (RIGHT["text"], 3)
+    assert "not one JSON object" in office.told[1]
+    assert "Did you mean `count`?" in office.told[2]
+    assert "cannot be a step" in office.told[3]
+
+
+def test_there_is_no_fourth_repair_and_no_answer_without_a_plan(office):
+    nonsense = [{"answer": "Bo"}, {"steps": [7]}, {"steps": "x"}, '{"steps": [' * 5000]
+
+    report = office.ask(WHO, *nonsense, BUSIEST, RIGHT)
+
+    assert (report["answer"], report["claims"], len(office.told)) == (None, [], 4)
+    assert "No plan worked" in report["notices"][0]
+    assert office.ask("Will it rain?", plan())["answer"] is None
+    assert len(office.told) == 1
+
+
+def test_a_name_must_come_from_the_question_or_an_earlier_step(office):
+    only = {"input": {"from": "s1.rows"}, "field": "source", "cmp": "eq", "value": "Ann"}
+    counting = "MATCH (e:Entity {{name: {}}}) RETURN count(e) AS n"
+    guesses = [
+        plan(calls_of("Ann")),
+        plan(step("s1", "temporal_overlaps", domain="notes", a={"source": "Ann"})),
+        plan(SENDERS, step("s2", "compute", fn="filter", **only)),
+        plan(step("s1", "read_cypher", query=counting.format("'Ann'"))),
+        plan(step("s1", "read_cypher", query=counting.format("$n"), params={"n": "Ann"})),
+    ]
+    for guess in guesses:
+        assert office.ask("Who called Anna most?", guess, plan())["answer"] is None
+        assert "The question does not name 'Ann'" in office.told[1]
+        assert office.ask("How often did ann call?", guess, 500)["refusals"] == 0
+
+    whom = step("s3", "get_knowledge", names={"from": "s2.rows[*].source"}, hops=0)
+    assert 'name = "Ann"' in office.ask(WHO, plan(SENDERS, TOP, whom), 500)["answer"]
+
+
+def test_a_plan_that_proves_nothing_is_sent_back(office):
+    echo = step("s1", "compute", fn="sum", input=[40, 2])
+    first = step("s1", "temporal_aggregate", domain="notes", group_by=["source"], limit=1)
+    total = step("s2", "compute", fn="sum", input={"from": "s1.rows"}, field="count")
+
+    assert office.ask(WHO, plan(echo), plan(first, total), plan())["answer"] is None
+
+    assert "no evidence" in office.told[1]
+    assert "only the first 1 of 2" in office.told[2]
+
+
+def test_nothing_unsupported_reaches_the_user(office):
+    lies = {
+        "97": wording("Ann called 97 times.", ANN, claim("s2.rows[0].count", 97)),
+        "Cy": wording("Cy called most, 3 times.", THREE),
+        "Bo": wording("B\u200bo called most, 3 times.", THREE),
+        "Zed": wording("Zed called most, 3 times.", THREE),
+        "eight": wording("Ann called eight times.", ANN),
+        "million": wording("Ann called 3 million times.", ANN, THREE),
+        "s9": wording("Ann called most.", ANN, claim("s9.total", 3)),
+        "at least one claim": wording("Nobody called."),
+    }
+    for word, lie in lies.items():
+        report = office.ask(WHO, BUSIEST, lie, 500)
+
+        assert word in office.told[2]
+        assert (report["answer"], report["worded_by"]) == (BARE, "plan")
+        assert report["claims"] == [ANN, THREE]
+
+
+def test_a_wording_is_repaired_three_times_at_most(office):
+    wrong = wording("Ann called 97 times.", ANN, claim("s2.rows[0].count", 97))
+
+    assert office.ask(WHO, BUSIEST, wrong, RIGHT)["answer"] == RIGHT["text"]
+    assert "is refuted. It is 3." in office.told[2]
+    assert office.ask(WHO, BUSIEST, *[wrong] * 4, RIGHT)["answer"] == BARE
+
+
+def test_the_question_may_be_repeated_but_is_no_evidence(office):
+    three = claim("s1.rows[0].count", 3)
+    march = calls_of("Ann")
+    march["arguments"] |= {"start": "2025-03", "end": "2025-04"}
+    fair = wording("In March 2025, Ann made 3 calls.", three)
+
+    assert office.ask("Calls by Ann in March 2025?", plan(march), fair)["answer"] == fair["text"]
+    for question, text in [("Did Ann call 9 times?", "Yes, 9."), ("Ann or Bo?", "Bo made 3.")]:
+        assert office.ask(question, plan(march), wording(text, three), 500)["worded_by"] == "plan"
+
+
+def test_what_a_claimed_memory_says_may_be_put_in_other_words(office):
+    office.substrate.remember("Dues in Leeds are 30 euros a year.", subject="Dues", domain="notes")
+    truth = plan(step("s1", "whats_true", subject="dues"))
+    said = claim("s1.answer", "Dues in Leeds are 30 euros a year.")
+    drafts = wording("Leeds asks 40 euros.", said), wording("Leeds asks 30 euros.", said)
+
+    report = office.ask("What are the dues?", truth, *drafts, domain="notes")
+
+    assert (report["answer"], report["refusals"]) == ("Leeds asks 30 euros.", 1)
+
+
+def test_claims_are_judged_at_the_plans_commit(office):
+    def late_wording():
+        office.notebook.connect("Ann", "INFORMING", "Cy", at="2025-04-01")
+        return RIGHT
+
+    report = office.ask(WHO, BUSIEST, late_wording)
+
+    assert report["answer"] == RIGHT["text"]
+    later = office.substrate.check_freshness(report["steps"], known_at=report["known_at"])
+    assert later["verdict"] == "STALE"
+
+
+def test_a_domain_that_is_given_is_the_only_one_described_and_read(office):
+    office.substrate.remember("Four digits.", domain="safe")
+    prying = plan(step("s1", "get_domain_state", domain="safe"))
+    bare = step("s1", "temporal_aggregate", group_by=["source"])
+
+    report = office.ask(WHO, prying, plan(bare, TOP), RIGHT, domain="notes")
+
+    assert (report["steps"], report["refusals"]) == (BUSIEST["steps"], 1)
+    assert [domain["name"] for domain in office.task["domains"]] == ["notes"]
+
+
+def test_a_small_reply_limit_hides_no_verdict_and_read_only_is_enough(office, open_store):
+    runner = open_store(llm=office.server.chat, max_chars=2000, read_only=True).runner
+    office.script(BUSIEST, wording("Ann called 97 times.", *[ANN] * 100))
+
+    assert Substrate(runner).ask(WHO)["answer"] == BARE
+
+
+def test_what_cannot_work_is_refused_before_the_model_is_asked(office, open_store, tmp_path):
+    with pytest.raises(InvalidArgument, match="--llm-url"):
+        Substrate(open_store().runner).ask(WHO)
+    with pytest.raises(InvalidArgument, match="folder that exists"):
+        office.ask(WHO, BUSIEST, html=tmp_path / "absent" / "trace.html")
+    with pytest.raises(InvalidArgument, match="Give a question"):
+        office.ask("  ", BUSIEST)
+    with pytest.raises(NotFound, match="notes"):
+        office.ask(WHO, BUSIEST, domain="nots")
+    assert office.told == []
+    with pytest.raises(Unavailable, match="HTTP 401"):
+        office.ask(WHO, 401)
+
+
+def test_the_command_prints_the_answer_and_fails_without_one(environment, office, tmp_path):
+    model = ["--llm-url", office.server.chat.url, "--llm-model", "tiny"]
+
+    def run(*flags):
+        return CliRunner().invoke(app, ["ask", WHO, *model, *flags], env=environment)
+
+    office.script(BUSIEST, RIGHT)
+    answered = run()
+    office.script("No idea.")
+    failed = run("--json", "--html", str(tmp_path / "trace.html"))
+
+    assert (answered.exit_code, answered.stdout.splitlines()[0]) == (0, RIGHT["text"])
+    assert "s2.rows[0].count = 3" in answered.stdout
+    assert (failed.exit_code, json.loads(failed.stdout)["answer"]) == (1, None)
+    assert "No idea." in (tmp_path / "trace.html").read_text("utf-8")
