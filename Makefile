@@ -29,7 +29,7 @@ bundle: .venv/.installed-dev
 	@$(BIN)/python scripts/build_bundle.py $(ARGS)
 
 conformance: .venv/.installed-dev
-	$(BIN)/python scripts/conformance.py
+	$(BIN)/python scripts/conformance.py $(ARGS)
 
 $(BIN)/pip:
 	$(if $(PYTHON),,$(error Python 3.11 or later is needed. Name one with PYTHON=/path/to/python))

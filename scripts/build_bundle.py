@@ -128,11 +128,11 @@ def build(wheels: Path | None, out: Path) -> Path:
     if wheels and not found:
         sys.exit(f"{wheels} holds no wheel of {NAME} {VERSION}. Build them with cibuildwheel.")
     with tempfile.TemporaryDirectory() as scratch:
-        command = [sys.executable, "-m", "build", "--sdist", "--outdir", scratch, str(ROOT)]
+        command = [sys.executable, "-m", "uv", "build", "--sdist", "--out-dir", scratch, str(ROOT)]
         run = subprocess.run(command, capture_output=True, text=True)
         if run.returncode:
             sys.exit(f"{run.stdout}{run.stderr}\nThe source distribution could not be built.")
-        return pack([*Path(scratch).iterdir(), *found], out)
+        return pack([*Path(scratch).glob("*.tar.gz"), *found], out)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """Check the server and its bundle with the Model Context Protocol's own tools.
 
-    python scripts/conformance.py
+    python scripts/conformance.py [--tools FOLDER]
 
 Needs Node.js 22.19 or later. It runs on a throw-away store, and exits with 1 if a check fails.
 """
 
+import argparse
 import json
 import os
 import re
@@ -14,13 +15,14 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import build_bundle
 
+from mcp_substrate import Substrate
 from mcp_substrate.installation.entries import own_command
 from mcp_substrate.localdb import LocalDatabase
 from mcp_substrate.registry.environment import VARIABLES
@@ -32,7 +34,8 @@ PACKAGES = (
 )
 OLDEST_NODE = (22, 19)
 # The suite's other scenarios call tools, prompts and resources that only its own sample server
-# has, or need logging, sampling, elicitation or subscriptions, which this server does not offer.
+# has, or need what this one does not offer: HTTP sessions, logging, sampling, elicitation or
+# subscriptions.
 SCENARIOS = (
     "server-initialize",
     "ping",
@@ -40,10 +43,10 @@ SCENARIOS = (
     "resources-list",
     "prompts-list",
     "completion-complete",
-    "server-sse-multiple-streams",
     "dns-rebinding-protection",
 )
 TIMEOUT_S = 300
+PARALLEL_CHECKS = 6
 
 Check = tuple[str, Callable[[], None]]
 
@@ -62,7 +65,13 @@ class Tools:
         if not npm or tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_NODE:
             sys.exit("Put Node.js {}.{} or later, with npm, on the PATH.".format(*OLDEST_NODE))
         quietly = ["--no-audit", "--no-fund", "--loglevel=error"]
-        subprocess.run([npm, "install", "--prefix", folder, *quietly, *PACKAGES], check=True)
+        if not all(map(self._holds, PACKAGES)):
+            subprocess.run([npm, "install", "--prefix", folder, *quietly, *PACKAGES], check=True)
+
+    def _holds(self, package: str) -> bool:
+        name, _, version = package.rpartition("@")
+        manifest = self._folder / "node_modules" / name / "package.json"
+        return manifest.is_file() and json.loads(manifest.read_bytes())["version"] == version
 
     def run(self, program: str, *arguments: str | Path) -> str:
         path = shutil.which(program, path=self._folder / "node_modules" / ".bin")
@@ -86,22 +95,20 @@ def expect(wanted: str, output: Callable[[], str]) -> None:
 
 
 def inspector_checks(tools: Tools, transport: str, *target: str) -> Iterator[Check]:
-    """A session's worth of requests, each of which must show what it is there for."""
-    domain = f"over {transport}"
-    uri = f"substrate://domain/over%20{transport}"
+    """One request of each kind, whose reply must show what it is there for."""
     requests: list[tuple[str, list[str], str]] = [
         ("tools/list", ["--strict"], '"begin_session"'),
         (
             "tools/call",
             [
-                *("--tool-name", "remember", "--tool-arg", f"domain={domain}"),
-                *("subject=Gate", "content=The code is 1234."),
+                *("--tool-name", "remember", "--tool-arg", f"subject=Over {transport}"),
+                "content=It arrived.",
             ],
             '"version": 1',
         ),
-        ("resources/list", [], uri),
+        ("resources/list", [], "substrate://howto"),
         ("resources/templates/list", [], "/entity/"),
-        ("resources/read", ["--uri", f"{uri}/entity/Gate"], "The code is 1234"),
+        ("resources/read", ["--uri", "substrate://domain/default/entity/Gate"], "The code is 1234"),
         ("prompts/list", [], '"close_session"'),
         (
             "prompts/get",
@@ -127,15 +134,10 @@ def validate_bundle(tools: Tools, folder: Path) -> None:
 
 
 @contextmanager
-def http_server(variables: dict[str, str]) -> Iterator[str]:
+def http_server() -> Iterator[str]:
     """The URL of a server on loopback."""
     command = [*own_command(), "--transport", "http", "--server-port", "0"]
-    ours = tuple(name for names in VARIABLES.values() for name in names)
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith((*ours, "NEO4J_"))}
-    inherited.pop("SUBSTRATE_AUTH_TOKEN", None)
-    with subprocess.Popen(
-        command, env=inherited | variables, stderr=subprocess.PIPE, text=True
-    ) as server:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             assert server.stderr is not None
             greeting = server.stderr.readline()
@@ -146,42 +148,63 @@ def http_server(variables: dict[str, str]) -> Iterator[str]:
             server.terminate()
 
 
-def main(scratch: Path) -> int:
-    tools, database = Tools(scratch / "npm"), LocalDatabase(scratch / "home")
+def failure_of(check: Check) -> str | None:
+    try:
+        check[1]()
+    except (Failed, subprocess.TimeoutExpired) as failure:
+        return str(failure)
+    return None
+
+
+def run_all(checks: list[Check]) -> bool:
+    passed = 0
+    with ThreadPoolExecutor(PARALLEL_CHECKS) as pool:
+        for (name, _), failure in zip(checks, pool.map(failure_of, checks), strict=True):
+            print(
+                f"ok      {name}" if failure is None else f"FAILED  {name}\n{failure}", flush=True
+            )
+            passed += failure is None
+    print(f"{passed} of {len(checks)} passed.")
+    return passed == len(checks)
+
+
+def main(scratch: Path, tools: Tools) -> bool:
+    # So that the user's own store and settings play no part.
+    ours = ("NEO4J_", "SUBSTRATE_AUTH", *(name for names in VARIABLES.values() for name in names))
+    for name in [name for name in os.environ if name.startswith(ours)]:
+        del os.environ[name]
+    database = LocalDatabase(scratch / "home")
     variables = {
         "SUBSTRATE_HOME": str(database.home),
         "SUBSTRATE_CACHE": str(database.cache),
         "SUBSTRATE_EMBEDDING_MODEL": "none",
+        "NEO4J_READ_TIMEOUT": str(TIMEOUT_S),
     }
+    os.environ.update(variables)
     command, *arguments = own_command()
-    entry: dict[str, Any] = {"command": command, "args": arguments, "env": variables}
+    entry = {"command": command, "args": arguments, "env": variables}
     configuration = scratch / "mcp.json"
     configuration.write_text(json.dumps({"mcpServers": {"substrate": entry}}), "utf-8")
-    failures = 0
+    stdio = ("--config", str(configuration), "--server", "substrate")
     try:
-        database.start()
-        with http_server(variables) as url:
-            checks = [
-                *inspector_checks(tools, "http", url, "--transport", "http"),
-                *inspector_checks(
-                    tools, "stdio", "--config", str(configuration), "--server", "substrate"
-                ),
-                *conformance_checks(tools, url),
-                ("mcpb validate", partial(validate_bundle, tools, scratch)),
-            ]
-            for name, check in checks:
-                try:
-                    check()
-                    print(f"ok      {name}", flush=True)
-                except (Failed, subprocess.TimeoutExpired) as failure:
-                    failures += 1
-                    print(f"FAILED  {name}\n{failure}", flush=True)
+        with Substrate.open() as store:
+            store.remember(content="The code is 1234.", subject="Gate")
+        with http_server() as url:
+            return run_all(
+                [
+                    *conformance_checks(tools, url),
+                    *inspector_checks(tools, "http", url, "--transport", "http"),
+                    *inspector_checks(tools, "stdio", *stdio),
+                    ("mcpb validate", partial(validate_bundle, tools, scratch)),
+                ]
+            )
     finally:
         database.stop()
-    print(f"{len(checks) - failures} of {len(checks)} passed.")
-    return 1 if failures else 0
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Run MCP's own checks on the server and bundle.")
+    parser.add_argument("--tools", type=Path, help="keep the npm packages here, between runs")
+    kept = parser.parse_args().tools
     with tempfile.TemporaryDirectory() as folder:
-        sys.exit(main(Path(folder)))
+        sys.exit(not main(Path(folder), Tools((kept or Path(folder, "npm")).absolute())))
