@@ -19,6 +19,7 @@ from scripted_model import scripted_model
 from typer.testing import CliRunner
 
 from mcp_substrate import InvalidArgument, NotFound, Substrate, Unavailable
+from mcp_substrate.audit.ask.grounding import unbacked
 from mcp_substrate.cli import app
 
 WHO = "Who called most?"
@@ -128,6 +129,13 @@ def test_nothing_unsupported_reaches_the_user(office):
         assert word in office.told[2]
         assert (report["answer"], report["worded_by"]) == (BARE, "plan")
         assert report["claims"] == [ANN, THREE]
+
+
+def test_a_noun_before_a_numbered_name_is_not_taken_for_a_name():
+    claims = [claim("s2.rows[0].source", "1810"), THREE]
+
+    assert unbacked("Trader 1810 called 3 times.", [], WHO, [], claims) == []
+    assert unbacked("1810 called Zed 3 times.", [], WHO, [], claims) == ["Zed"]
 
 
 def test_a_wording_is_repaired_three_times_at_most(office):

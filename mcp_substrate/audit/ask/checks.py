@@ -115,7 +115,10 @@ class Checks:
             left = grounding.unbacked(text, unclaimed, self._question, plan.steps, supported)
         if left:
             listed = names.listed(left[:_MOST_FAULTS])
-            faults.append(f"No supported claim covers {listed}. Add claims, or leave that out.")
+            faults.append(
+                f"No supported claim covers {listed}. Add claims, or leave that out. A word with "
+                "a capital is taken for a name."
+            )
         if faults:
             raise Refused(" ".join(faults), checked)
         return Wording(text, checked)

@@ -16,6 +16,8 @@ _NAMING = {"source", "target", "name", "names", "nodes", "around", "check", "abo
 _FILTERS = ("a", "b")
 _QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""", re.S)
 _WORD = re.compile(r"[^\W_]+")
+# In "Trader 35" the number is the name.
+_NUMBERED = re.compile(r"\b([^\W\d_]+) #?(\d+)\b")
 _PROSE_WORDS = 4
 _QUANTITY = re.compile(r"(?:dozen|hundred|thousand|[mb]illion)s?|half|twice|thrice")
 _OPENERS = """
@@ -110,7 +112,10 @@ def unbacked(
         return (is_asked and is_premise) or occurs(part, prose)
 
     left = [part for part in unclaimed if not is_backed(part)]
-    return list(dict.fromkeys([*left, *_strangers(text, " ".join([question, used, *claimed]))]))
+    named = set(_texts([claim.get("expected") for claim in claims]))
+    nouns = [noun for noun, number in _NUMBERED.findall(text) if number in named]
+    sources = " ".join([question, used, *claimed, *nouns])
+    return list(dict.fromkeys([*left, *_strangers(text, sources)]))
 
 
 def _strangers(text: str, sources: str) -> Iterator[str]:
