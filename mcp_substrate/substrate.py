@@ -16,6 +16,7 @@ from mcp_substrate.transfer.options import (
     DateOrder,
     DecimalMark,
     Format,
+    Login,
     OnProgress,
     Options,
     Report,
@@ -91,12 +92,17 @@ class Substrate(Methods):
         date_order: DateOrder | None = None,
         decimal: DecimalMark | None = None,
         connection_type: str = Options.connection_type,
-        entity_type: str = Options.entity_type,
+        entity_type: str | None = None,
+        only: str | None = None,
+        source_username: str | None = None,
+        source_password: str | None = None,
+        source_database: str | None = None,
         dry_run: bool = False,
         on_progress: OnProgress | None = None,
     ) -> Report:
-        """Import a table of connections, as `mcp-substrate import` does, and return its report.
+        """Import a table or another system's memory, as `mcp-substrate import` does.
 
+        `file` is a file, a folder or a Neo4j's address.
         Bad rows are reported, not raised. If it is interrupted, the same call resumes it.
         """
         from mcp_substrate.transfer.importing import import_file
@@ -111,9 +117,17 @@ class Substrate(Methods):
             decimal=decimal,
             connection_type=connection_type,
             entity_type=entity_type,
+            only=only,
         )
+        login = Login(source_username, source_password, source_database)
         return import_file(
-            self._runner, Path(file), domain, options, dry_run=dry_run, on_progress=on_progress
+            self._runner,
+            file,
+            domain,
+            options,
+            login=login,
+            dry_run=dry_run,
+            on_progress=on_progress,
         )
 
     def consolidate(self, domain: str = DEFAULT_DOMAIN, if_due: int | None = None) -> Consolidation:

@@ -1,10 +1,9 @@
-"""`mcp-substrate import`: a table of connections, from a file."""
+"""`mcp-substrate import`: a table of connections, or another system's memory."""
 
 import json
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -19,12 +18,14 @@ from mcp_substrate.transfer.options import (
     DateOrder,
     DecimalMark,
     Format,
+    Login,
     OnProgress,
     Options,
     Report,
     Step,
     TimeUnit,
     Understood,
+    fault_line,
 )
 
 
@@ -34,10 +35,19 @@ def _reading(summary: str, *names: str) -> Any:
     )
 
 
+def _other(summary: str) -> Any:
+    return typer.Option(help=summary, show_default=False, rich_help_panel="Another Neo4j")
+
+
 def import_file(
     settings: Settings,
     file: Annotated[
-        Path, typer.Argument(help="CSV, TSV, text, JSON Lines or Parquet; or gzipped.")
+        str,
+        typer.Argument(
+            help="A table (CSV, TSV, text, JSON Lines, Parquet); a file of server-memory, "
+            "mcp-neo4j-memory, mem0, iglegais or TGMS; a folder of Markdown notes; or another "
+            "Neo4j, as bolt://host:7687."
+        ),
     ],
     domain: Annotated[str, typer.Option(help="Where it goes. Created if it is missing.")],
     columns: Annotated[
@@ -53,8 +63,13 @@ def import_file(
         str, typer.Option(help="The type of connections whose row gives none.")
     ] = Options.connection_type,
     entity_type: Annotated[
-        str, typer.Option(help="The type of new entities.")
-    ] = Options.entity_type,
+        str | None,
+        typer.Option(help="The type of new entities, where the source gives none of ours."),
+    ] = None,
+    only: Annotated[
+        str | None,
+        typer.Option(help="Take just this namespace, group or user, and put it in the domain."),
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what was understood, and write nothing.")
     ] = False,
@@ -69,8 +84,13 @@ def import_file(
     ] = None,
     date_order: Annotated[DateOrder | None, _reading("How to read 03/04/2025.")] = None,
     decimal: Annotated[DecimalMark | None, _reading("The decimal mark of numbers.")] = None,
+    source_username: Annotated[str | None, _other("Its user. Default: neo4j.")] = None,
+    source_password: Annotated[
+        str | None, _other("Its password. Variable: SUBSTRATE_SOURCE_PASSWORD.")
+    ] = None,
+    source_database: Annotated[str | None, _other("Its database. Default: neo4j.")] = None,
 ) -> None:
-    """Import a table of connections. Run it again to resume; a repeat adds nothing.
+    """Import a table or another system's memory. Run it again to resume; a repeat adds nothing.
 
     Example: mcp-substrate import calls.csv --domain calls --dry-run
     """
@@ -87,14 +107,16 @@ def import_file(
             decimal=decimal,
             connection_type=connection_type,
             entity_type=entity_type,
+            only=only,
         )
+        login = Login(source_username, source_password, source_database)
         with (
             starting() as on_start,
             closing(Runner(settings, on_start)) as runner,
             _following(explain=not as_json) as on_progress,
         ):
             report = importing.import_file(
-                runner, file, domain, options, dry_run=dry_run, on_progress=on_progress
+                runner, file, domain, options, login=login, dry_run=dry_run, on_progress=on_progress
             )
     except KeyboardInterrupt:
         typer.echo("Stopped. Run the same command again to resume.", err=True)
@@ -154,7 +176,7 @@ def _explanation(understood: Understood) -> Iterator[str]:
     yield f"Format   {', '.join(str(detail) for detail in details if detail)}"
     for n, (title, meaning) in enumerate(understood["columns"].items()):
         yield f"{'' if n else 'Columns':8} {title}: {meaning}"
-    yield f"Times    {understood['times'] or 'none, so the connections hold at all times'}"
+    yield f"Times    {understood['times'] or 'none, so everything holds at all times'}"
     for note in understood["notes"]:
         yield f"Note     {note}"
     for n, row in enumerate(understood["sample"]):
@@ -162,19 +184,27 @@ def _explanation(understood: Understood) -> Iterator[str]:
 
 
 def _outcome(report: Report) -> Iterator[str]:
-    for row in report["errors"]:
-        yield f"Line {row['line']}: {row['reason']}"
+    yield from map(fault_line, report["errors"])
     if unlisted := report["bad_rows"] - len(report["errors"]):
         yield f"{unlisted:,} more bad rows are not listed."
     yield f"Rows     {report['good_rows']:,} good, {report['bad_rows']:,} bad"
     if report["dry_run"]:
         yield "This was a dry run. Nothing was written."
     else:
+        count = len(report["domains"])
+        where = repr(report["domain"]) if count == 1 else f"{count:,} domains"
         yield (
             f"Added    {report['connections_created']:,} connections and "
-            f"{report['entities_created']:,} entities to {report['domain']!r}; "
+            f"{report['entities_created']:,} entities to {where}; "
             f"{report['already_stored']:,} rows were already stored"
         )
+    if report["versions_added"] or report["connections_revised"]:
+        yield (
+            f"History  {report['versions_added']:,} later versions, "
+            f"{report['connections_revised']:,} revisions of connections"
+        )
+    for notice in report["notices"]:
+        yield f"Note     {notice}"
 
 
 def _say(text: str) -> None:

@@ -53,5 +53,9 @@ class Matcher(Generic[T]):
         known = self._known[identity]
         return known[nth] if nth < len(known) else None
 
+    def all(self, identity: Identity) -> Sequence[T]:
+        """Every stored connection that this one could repeat, oldest first."""
+        return self._known.get(identity, ())
+
     def add(self, identity: Identity, outcome: T) -> None:
         self._known[identity].append(outcome)

@@ -1,6 +1,5 @@
 """Stages a memory and its links."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -10,7 +9,7 @@ from mcp_substrate.knowledge import doubts, evolve
 from mcp_substrate.knowledge.fields import canonical
 from mcp_substrate.memory.fields import Former, former
 from mcp_substrate.memory.links import Links
-from mcp_substrate.model import evolution, history, intervals, ontology, terms, times
+from mcp_substrate.model import evolution, history, intervals, names, ontology, times
 from mcp_substrate.model.intervals import ALWAYS, Interval, Segment
 from mcp_substrate.model.records import Connection, Content, Domain, Entity, Row, Version
 from mcp_substrate.model.times import Instant
@@ -18,17 +17,7 @@ from mcp_substrate.store import chains, connections, directory, entities, memori
 from mcp_substrate.store.commit import Commit
 from mcp_substrate.store.directory import Reference
 
-EDGES = {
-    ontology.ABOUT: ("INFORMING", "from"),
-    "caused_by": ("CAUSING", "to"),
-    "contradicts": ("INVALIDATING", "from"),
-    "follows": ("EXTENDING", "from"),
-    "derived_from": ("INFORMING", "to"),
-}
-"""For each label, its connection type, and whether that runs from or to the memory."""
-
 _USER = "memory"
-_NAME_WORDS, _NAME_CHARS = 4, 32
 _PROBED = 4
 
 
@@ -57,9 +46,9 @@ class Writer:
     def __post_init__(self) -> None:
         self.links = Links(self.commit)
 
-    def find(self, names: Iterable[str]) -> dict[str, list[Entity]]:
+    def find(self, wanted: Iterable[str]) -> dict[str, list[Entity]]:
         """What each name may mean."""
-        references = [Reference(name, self.domain) for name in names]
+        references = [Reference(name, self.domain) for name in wanted]
         found = directory.candidates(self.commit, references) if references else {}
         return {reference.name: found[reference] for reference in references}
 
@@ -81,10 +70,8 @@ class Writer:
         """A memory without a subject, named after its text and time so that a repeat finds it."""
         content = _content(text, kind or ("Insight" if at is None else "Event"), at)
         for first in count(0, _PROBED):
-            names = [
-                _generated_name(text, at, attempt) for attempt in range(first, first + _PROBED)
-            ]
-            for name, found in self.find(names).items():
+            tried = [names.generated(text, at, n) for n in range(first, first + _PROBED)]
+            for name, found in self.find(tried).items():
                 if not found:
                     start = None if at is None else min(at, self.commit.at)
                     return Outcome(self.create(name, content, Interval.of(start, None)), 1, True)
@@ -193,16 +180,9 @@ def _until(state: Segment[Version], plan: evolution.Plan[Version]) -> Segment[Ve
 
 
 def _ends(memory: Entity, link: Link) -> connections.Ends:
-    kind, direction = EDGES[link.label]
+    kind, direction = ontology.MEMORY_LINKS[link.label]
     return (memory, kind, link.other) if direction == "from" else (link.other, kind, memory)
 
 
 def _content(text: str, kind: str, at: Instant | None) -> Content:
     return Content(*ontology.classify(kind, ()), text, at=at)
-
-
-def _generated_name(text: str, at: Instant | None, attempt: int) -> str:
-    """Of the form that the macro `is_named` knows."""
-    words = "-".join(terms.telling_words(text[:200])[:_NAME_WORDS])[:_NAME_CHARS].strip("-")
-    digest = hashlib.blake2s(f"{attempt} {at} {text}".encode(), digest_size=3).hexdigest()
-    return f"{words}#{digest}"

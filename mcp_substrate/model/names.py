@@ -1,5 +1,6 @@
 """How names are cleaned, compared and suggested."""
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -12,6 +13,7 @@ from mcp_substrate.model.errors import InvalidArgument
 
 # An index key holds about 8 kB, and folding the case can lengthen a name.
 LONGEST_NAME = 500
+_NAME_WORDS, _NAME_CHARS = 4, 32
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
@@ -28,6 +30,13 @@ def clean(name: str) -> str:
     if _CONTROL.search(cleaned):
         raise InvalidArgument(f"The name {cleaned!r} holds a control character. Remove it.")
     return cleaned
+
+
+def generated(text: str, salt: object, attempt: int) -> str:
+    """A name for a memory without a subject, of the form that the macro `is_named` knows."""
+    words = "-".join(terms.telling_words(text[:200])[:_NAME_WORDS])[:_NAME_CHARS].strip("-")
+    digest = hashlib.blake2s(f"{attempt} {salt} {text}".encode(), digest_size=3).hexdigest()
+    return f"{words}#{digest}"
 
 
 def key(name: str) -> str:

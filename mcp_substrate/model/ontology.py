@@ -30,6 +30,15 @@ RESTING_END: dict[str, str] = {
 ABOUT = "about"
 """The label of a connection that only names a topic, and so supports nothing."""
 
+MEMORY_LINKS = {
+    ABOUT: ("INFORMING", "from"),
+    "caused_by": ("CAUSING", "to"),
+    "contradicts": ("INVALIDATING", "from"),
+    "follows": ("EXTENDING", "from"),
+    "derived_from": ("INFORMING", "to"),
+}
+"""For each label of a memory's link, its connection type, and whether that runs from or to it."""
+
 _RESERVED = {*TYPES, *PROCESS_TYPES, "Entity", "EntityVersion"}
 _LONGEST_SUB_LABEL = 100
 
@@ -46,6 +55,12 @@ def check_connection_type(name: str) -> str:
         f"{name!r} is not a connection type. Choose one of {', '.join(CONNECTIONS)}, "
         "and keep your own wording in `label`."
     )
+
+
+def spelled_type(words: str) -> str | None:
+    """The connection type that the words spell, in any case."""
+    spelled = words.upper().replace(" ", "_").replace("-", "_")
+    return spelled if spelled in CONNECTIONS else None
 
 
 def check_sub_label(text: str) -> str:

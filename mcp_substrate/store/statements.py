@@ -35,6 +35,11 @@ def statement(name: str) -> Statement:
     return Statement(_OPTIONS + text, used)
 
 
+def portable(name: str) -> str:
+    """A statement's text without our options, which an older Neo4j would refuse."""
+    return statement(name).text.removeprefix(_OPTIONS)
+
+
 @cache
 def together(names: tuple[str, ...]) -> str:
     """Writing statements as one, which finds the `$rows` of each under its name in `$staged`."""

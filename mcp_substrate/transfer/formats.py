@@ -12,11 +12,20 @@ from mcp_substrate.transfer.tables.table import Table
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
-    b"SQLite format 3": "an SQLite database. Export the table as CSV",
+    b"SQLite format 3": "an SQLite file of neither iglegais nor mem0. Export the table as CSV",
     b"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it first",
     b"<?xml": "XML. Save the table as CSV",
 }
+_ARCHIVE = re.compile(rb'\{\s*"archive"\s*:\s*\{[^{}]*"of"\s*:\s*"mcp-substrate"')
 _JSON = re.compile(r'\s*(\{\s*("|$)|\[\s*(\{|\[|$)|\[.*,.*\]\s*$)')
+
+
+def refuse_archive(source: Source) -> None:
+    if _ARCHIVE.search(source.head.replace(b"\0", b"")):
+        raise InvalidArgument(
+            f"{source.path.name!r} is an archive of mcp-substrate, with both clocks. Load it with "
+            "`mcp-substrate restore`."
+        )
 
 
 def open_table(source: Source, options: Options) -> Table:

@@ -1,112 +1,103 @@
-"""Importing a file, from its first byte to the report."""
+"""Importing a file, a folder or another Neo4j, from its first byte to the report."""
 
-from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+import os
+import re
 from pathlib import Path
 
-from mcp_substrate.model import names, times
+from mcp_substrate.model import names, ontology
 from mcp_substrate.model.errors import InvalidArgument, OutcomeUnknown, ReadOnly, SubstrateError
+from mcp_substrate.model.records import Content
 from mcp_substrate.registry.runner import Runner
+from mcp_substrate.registry.settings import address_from
 from mcp_substrate.store.imports import FileKey
 from mcp_substrate.transfer import formats
-from mcp_substrate.transfer.edges import Batch
 from mcp_substrate.transfer.loader import Loader
-from mcp_substrate.transfer.options import BadRow, OnProgress, Options, Report, Step
+from mcp_substrate.transfer.memories import loader as memory_loader
+from mcp_substrate.transfer.memories import plan, readers
+from mcp_substrate.transfer.memories import storing as memory_storing
+from mcp_substrate.transfer.memories.records import Memories
+from mcp_substrate.transfer.options import Login, OnProgress, Options, Report
 from mcp_substrate.transfer.source import Source
+from mcp_substrate.transfer.tables import storing
 from mcp_substrate.transfer.tables.edge_table import EdgeTable
 
-_MOST_ERRORS = 1_000
-_SAMPLE_ROWS = 3
+_URL = re.compile(r"[a-z][a-z0-9+]+://", re.I)
+_NAMED_ONLY = "Actor"
 
 
 def import_file(
     runner: Runner,
-    path: Path,
+    origin: Path | str,
     domain: str,
     options: Options,
     *,
+    login: Login | None = None,
     dry_run: bool = False,
     on_progress: OnProgress | None = None,
 ) -> Report:
-    """Store the file's good rows and report the others. A dry run does not touch the database.
+    """Store the source's good rows and report the others. A dry run does not touch the store.
 
     `on_progress` is first called with `done` at 0, before anything is written.
     """
-    loader = None
+    run = _Import(runner, options, dry_run, on_progress or (lambda _: None))
     try:
         if runner.settings.read_only and not dry_run:
             raise ReadOnly("An import writes, and --read-only is set.")
-        domain = names.clean(domain)
-        source = Source(path.expanduser())
-        table = EdgeTable(formats.open_table(source, options), options, runner.settings.zone)
-        name = path.name.encode(errors="replace").decode()
-        if not dry_run:
-            key = FileKey(source.digest, table.reading)
-            loader = Loader(runner.store, key, name, domain, options.entity_type)
-        return _run(source, table, name, domain, loader, on_progress or (lambda _: None))
+        if isinstance(origin, str) and _URL.match(origin):
+            return run.graph(origin, login or Login(), names.clean(domain))
+        return run.path(Path(origin).expanduser(), names.clean(domain))
     except OutcomeUnknown as error:
         raise OutcomeUnknown(
             "The database stopped answering during a commit. Run the same import again: it goes "
             "on from whatever was stored."
         ) from error
     except SubstrateError as error:
-        state = "Nothing was written."
-        if loader and (count := loader.connections_created):
-            state = f"{count:,} connections were stored; importing again adds only the rest."
-        error.args = (f"{error} {state}",)
+        stored = run.loader.stored if run.loader else None
+        state = f"{stored} were stored; importing again adds only the rest." if stored else None
+        error.args = (f"{error} {state or 'Nothing was written.'}",)
         raise
 
 
-def _run(
-    source: Source,
-    table: EdgeTable,
-    name: str,
-    domain: str,
-    loader: Loader | None,
-    on_progress: OnProgress,
-) -> Report:
-    understood = None
-    done, bad = 0, 0
-    errors: list[BadRow] = []
-    with closing(_ahead(table.batches())) as batches:
-        for batch in batches:
-            source.check_unchanged()
-            if batch.edges and not understood:
-                understood = table.understood(source.compression, batch.edges[:_SAMPLE_ROWS])
-                on_progress(Step(understood, 0, table.rows))
-            faults = batch.bad + (loader.load(batch.edges) if loader else [])
-            done, bad = done + len(batch.edges) + len(batch.bad), bad + len(faults)
-            errors += sorted(faults, key=lambda row: row["line"])[: _MOST_ERRORS - len(errors)]
-            if understood:
-                on_progress(Step(understood, done, table.rows))
-    if not errors and not understood:
-        raise InvalidArgument(f"{name!r} has a header and no rows. Check the export that made it.")
-    if not understood:
-        reasons = " ".join(f"Line {row['line']}: {row['reason']}" for row in errors[:3])
-        raise InvalidArgument(f"None of the {done:,} rows of {name!r} can be read. {reasons}")
-    if loader:
-        loader.finish(done - bad, bad)
-    return Report(
-        file=name,
-        domain=loader.domain if loader else domain,
-        dry_run=loader is None,
-        understood=understood,
-        good_rows=done - bad,
-        bad_rows=bad,
-        errors=errors,
-        entities_created=loader.entities_created if loader else 0,
-        connections_created=loader.connections_created if loader else 0,
-        already_stored=done - bad - loader.connections_created if loader else 0,
-        session_id=loader.session_id if loader else None,
-        known_at=times.iso_or_none(loader.known_at) if loader else None,
-    )
+class _Import:
+    def __init__(
+        self, runner: Runner, options: Options, dry_run: bool, on_progress: OnProgress
+    ) -> None:
+        self.loader: Loader | memory_loader.Loader | None = None
+        self._runner = runner
+        self._options = options
+        self._dry_run = dry_run
+        self._on_progress = on_progress
 
+    def graph(self, url: str, login: Login, domain: str) -> Report:
+        password = login.password or os.environ.get("SUBSTRATE_SOURCE_PASSWORD")
+        address = address_from(url, login.username, password, login.database)
+        assert address
+        return self._memories(readers.read_graph(address, self._options), url, domain)
 
-def _ahead(batches: Iterator[Batch]) -> Generator[Batch, None, None]:
-    """The same batches, each parsed while the caller waits for Neo4j to store the one before."""
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, batches, None)
-        while batch := coming.result():
-            coming = reader.submit(next, batches, None)
-            yield batch
+    def path(self, path: Path, domain: str) -> Report:
+        options, zone = self._options, self._runner.settings.zone
+        name = (path.resolve() if path.is_dir() else path).name.encode(errors="replace").decode()
+        if path.is_dir():
+            return self._memories(readers.read_folder(path, options, zone), name, domain)
+        source = Source(path)
+        formats.refuse_archive(source)
+        if memories := readers.read_file(source, options, zone):
+            return self._memories(memories, name, domain, source.compression)
+        if options.only is not None:
+            raise InvalidArgument("A table has no namespaces. Leave out --only.")
+        table = EdgeTable(formats.open_table(source, options), options, zone)
+        loader = None
+        if not self._dry_run:
+            key, kind = FileKey(source.digest, table.reading), options.entity_type or _NAMED_ONLY
+            loader = self.loader = Loader(self._runner.store, key, name, domain, kind)
+        return storing.run(source, table, name, domain, loader, self._on_progress)
+
+    def _memories(
+        self, memories: Memories, name: str, domain: str, compression: str | None = None
+    ) -> Report:
+        planned = plan.make(memories, domain, self._options.only)
+        loader = None
+        if not self._dry_run:
+            bare = Content(*ontology.classify(self._options.entity_type or _NAMED_ONLY, ()))
+            loader = self.loader = memory_loader.Loader(self._runner.store, name, bare)
+        return memory_storing.run(memories, planned, name, compression, loader, self._on_progress)

@@ -71,6 +71,11 @@ class Loader:
         self._matched: list[int] = []
         self._refused: list[int] = []
 
+    @property
+    def stored(self) -> str | None:
+        """What this run has written, in words."""
+        return f"{self.connections_created:,} connections" if self.connections_created else None
+
     def load(self, edges: Sequence[Edge]) -> list[BadRow]:
         """Store the next edges, and return those that the store cannot take."""
         refused = []

@@ -1,16 +1,29 @@
 """What a caller can say about a file, and what an import says back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias, TypedDict, get_args
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, NotRequired, TypeAlias, TypedDict, get_args
 
 from mcp_substrate.model import ontology
 from mcp_substrate.model.errors import InvalidArgument
 
-Format: TypeAlias = Literal["csv", "tsv", "whitespace", "jsonl", "parquet"]
+TableFormat: TypeAlias = Literal["csv", "tsv", "whitespace", "jsonl", "parquet"]
+MemoryFormat: TypeAlias = Literal[
+    "server-memory",
+    "mcp-neo4j-memory",
+    "markdown",
+    "mem0",
+    "iglegais",
+    "tgms",
+    "graphiti",
+]
+Format: TypeAlias = Literal[TableFormat, MemoryFormat]
 TimeUnit: TypeAlias = Literal["s", "ms", "us", "ns", "date", "spreadsheet"]
 DateOrder: TypeAlias = Literal["dmy", "mdy"]
 DecimalMark: TypeAlias = Literal["point", "comma"]
+
+MOST_ERRORS = 1_000
+SAMPLE_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -25,7 +38,9 @@ class Options:
     date_order: DateOrder | None = None
     decimal: DecimalMark | None = None
     connection_type: str = "ASSOCIATED_WITH"
-    entity_type: str = "Actor"
+    entity_type: str | None = None
+    only: str | None = None
+    """The one namespace of the source to take."""
 
     def __post_init__(self) -> None:
         ontology.check_connection_type(self.connection_type)
@@ -42,9 +57,25 @@ class Options:
                 raise InvalidArgument(f"--{flag} is one of {', '.join(allowed)}, not {value!r}.")
 
 
+@dataclass(frozen=True)
+class Login:
+    """For another Neo4j. The store's own login is never sent there."""
+
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    database: str | None = None
+
+
 class BadRow(TypedDict):
     line: int
     reason: str
+    within: NotRequired[str]
+    """The file of a folder that `line` is in, or the list or table in which it is a position."""
+
+
+def fault_line(row: BadRow) -> str:
+    place = f"{row['within']}:{row['line']}" if "within" in row else f"Line {row['line']}"
+    return f"{place}: {row['reason']}"
 
 
 class Understood(TypedDict):
@@ -64,6 +95,8 @@ class Understood(TypedDict):
 class Report(TypedDict):
     file: str
     domain: str
+    domains: list[str]
+    """`domain`, or several if the source has several namespaces."""
     dry_run: bool
     understood: Understood
     good_rows: int
@@ -71,9 +104,14 @@ class Report(TypedDict):
     errors: list[BadRow]
     """The first thousand bad rows."""
     entities_created: int
+    versions_added: int
+    """Versions after an entity's first."""
     connections_created: int
+    connections_revised: int
     already_stored: int
-    """Good rows that added nothing, because the store holds their connection."""
+    """Good rows that added nothing, because the store holds what they say."""
+    notices: list[str]
+    """Where the source met what the store already held."""
     session_id: str | None
     known_at: str | None
 

@@ -10,6 +10,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +54,7 @@ class Source:
             raise NotFound(f"There is no file {str(path)!r}. Check the path.")
         if not path.is_file():
             raise InvalidArgument(
-                f"{str(path)!r} is a folder or a pipe. Name one file: it is read more than once."
+                f"{str(path)!r} is not a plain file. Save it as one: it is read more than once."
             )
         self.path = path
         self.compression: str | None = None
@@ -91,7 +92,7 @@ class Source:
                 f"{self.path.name!r} cannot be read ({error}). Check that it is whole and readable."
             ) from None
 
-    def lines(self, encoding: str) -> Iterator[tuple[int, str]]:
+    def lines(self, encoding: str, *, any_length: bool = False) -> Iterator[tuple[int, str]]:
         """Each line with its number, without its line end."""
         with self.open() as file:
             text = io.TextIOWrapper(file, encoding, "surrogateescape")
@@ -102,7 +103,7 @@ class Source:
                     *lines, rest = (rest + block.replace("\ufeff", "")).split("\n")
                     yield from enumerate(lines, number)
                     number += len(lines)
-                    if len(rest) > _LONGEST_LINE:
+                    if len(rest) > _LONGEST_LINE and not any_length:
                         raise InvalidArgument(
                             f"Line {number} is over 16 MB long. Put one row on each line."
                         )
@@ -112,6 +113,10 @@ class Source:
                 ) from None
             if rest := rest.rstrip("\x1a"):
                 yield number, rest
+
+    def text(self, encoding: str) -> str:
+        """All of it, with plain line ends."""
+        return "\n".join(line for _, line in self.lines(encoding, any_length=True))
 
     def encoding(self, given: str | None) -> str:
         """The encoding of the text. If the bytes do not show it, it must be `given`."""
@@ -133,13 +138,14 @@ class Source:
             raise InvalidArgument(
                 f"{self.path.name!r} is neither text nor Parquet. Save the table as CSV."
             )
-        sample = self._not_utf8()
+        sample = self._not_utf8
         return _legacy_encoding(sample) if sample else "utf-8"
 
+    @cached_property
     def _not_utf8(self) -> bytes:
         """Lines that show another encoding; nothing if the file is UTF-8 but for some damage."""
         sound, faulty = 0, []
-        for _, line in self.lines("utf-8"):
+        for _, line in self.lines("utf-8", any_length=True):
             if line.isascii():
                 continue
             if UNDECODED.search(line):

@@ -19,6 +19,7 @@ UNPLANNED = (
     "clock/inspect",
     "clock/schema",
     "clock/terminate",
+    "foreign/",
     "projections/",
     "search/text_index",
 )

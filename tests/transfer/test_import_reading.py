@@ -149,6 +149,9 @@ def test_the_unit_of_an_epoch_is_found_and_stated(read, cell, unit):
         (events(0, 2797, 3304), {}, "1970-01-01T00:00:00"),
         (events(1999, 2004), {}, "1999-01-01T00:00:00"),
         (events(1999, 2004), {"time_unit": "s"}, "1970-01-01T00:33:19"),
+        (events(1000, 2000, title="timestamp"), {}, "1970-01-01T00:16:40"),
+        (events(1017, 2040, 3999, title="t"), {}, "1970-01-01T00:16:57"),
+        (events(1000, 2000, title="year"), {}, "1000-01-01T00:00:00"),
         (events(476, 800, title="year"), {}, "0476-01-01T00:00:00"),
         (events(1500, 90_000, title="time_ms"), {}, "1970-01-01T00:00:01.500000"),
         (events(1999, "2004-05-06"), {}, "1999-01-01T00:00:00"),
@@ -178,6 +181,10 @@ def test_times_are_read_as_the_whole_column_shows(read, content, options, first)
         (events("03/04/2025", "25/04/2025", "04/25/2025"), "--date-order"),
         (events(45306, 45325), "--time-unit"),
         (events(476, 1066, 1492), "--time-unit"),
+        (events(1000, 2000), "--time-unit"),
+        (events(2000), "--time-unit"),
+        (events(1017, 2040, 2988), "--time-unit"),
+        (events(1999, 2004, title="timestamp"), "--time-unit"),
     ],
 )
 def test_times_that_can_be_read_in_two_ways_stop_the_import(read, content, option):

@@ -36,6 +36,7 @@ _GIVEN = {role: role for role in _USUAL} | {
     "timestamp": "at",
 }
 _UNIT = re.compile(r"(.+?)[ _(\[]+(s|ms|us|ns|utc)[)\]]?", re.I)
+_COUNT = re.compile(r"t|v?ts|vte|.*(time|timestamp|seconds|epoch)|unix.*")
 _DROPPED = "-"
 _ENDS = ("source", "target")
 
@@ -63,6 +64,11 @@ class Columns:
             if _key(title).endswith("year"):
                 return "date"
         return None
+
+    def suggest_counts(self) -> bool:
+        """Whether a time column is named as a count of ticks would be, and a year hardly."""
+        titles = (self.titles[self.roles[role]] for role in TIME_ROLES if role in self.roles)
+        return any(_COUNT.fullmatch(_key(title)) for title in titles)
 
 
 def _key(title: str) -> str:

@@ -6,7 +6,6 @@ the import before anything is stored, and then to convert it.
 
 import hashlib
 import math
-import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, time, tzinfo
@@ -61,7 +60,9 @@ class EdgeTable:
                     survey.add(chunk.columns[position])
         if presumed and not timing.shows_times:
             raise _needs_columns(table)
-        self._times = timing.reader(options, self._columns.unit(), zone)
+        self._times = timing.reader(
+            options, self._columns.unit(), zone, counts=self._columns.suggest_counts()
+        )
         self._marks = {
             n: survey.mark(options.decimal, table.delimiter) for n, survey in self._surveys.items()
         }
@@ -233,8 +234,7 @@ def _relation(cell: str) -> str | None:
     if not cell.strip():
         return None
     wording = words(cell)
-    spelled = re.sub("[ -]", "_", wording.upper())
-    return spelled if spelled in ontology.CONNECTIONS else wording
+    return ontology.spelled_type(wording) or wording
 
 
 def _dates(at: int | None, start: int | None, end: int | None) -> tuple[int, int, int | None]:

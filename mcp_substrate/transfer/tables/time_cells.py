@@ -27,6 +27,8 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]
 _MASKED = re.compile(r"(\d{1,4}#{0,3})(?:-(?:(\d\d)-)?##|-##-##)?")
 _UNKNOWN = re.compile(r"####(-##){0,2}")
 _OPEN = MISSING | {"unbounded", "inf", "infinity", "-inf", "-infinity"}
+_YEARS = range(1500, 2101)
+"""What a bare number is taken for a year in, if nothing speaks against it."""
 _ONGOING = frozenset(("now", "present", "current", "ongoing", "open", "today"))
 
 
@@ -134,6 +136,8 @@ class TimeSurvey:
         self._units: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
         self._largest: int | Decimal = 0
+        self._small: set[int] = set()
+        """The whole numbers that have up to four digits, but for 9999, which is an open end."""
 
     def add(self, lines: Iterable[int], cells: Iterable[str]) -> None:
         for line, cell in zip(lines, cells, strict=True):
@@ -159,6 +163,8 @@ class TimeSurvey:
         if number > self._largest:
             self._largest = number
         if isinstance(number, int):
+            if 0 <= number < 9999:
+                self._small.add(number)
             if 1000 <= number < 3000 or number == 9999:
                 return "year"
             if 18_000_000 < number < 22_000_000 or number > 10**11:
@@ -174,23 +180,39 @@ class TimeSurvey:
         dated = self._kinds["written"] > numbers or self._kinds["year"] == numbers > 0
         return dated or self._largest >= 10**6
 
-    def reader(self, options: Options, stated_unit: str | None, zone: tzinfo) -> TimeReader:
-        """How to read the cells, or an error that names the option which would settle it."""
+    def reader(
+        self, options: Options, stated_unit: str | None, zone: tzinfo, *, counts: bool
+    ) -> TimeReader:
+        """How to read the cells, or an error that names the option which would settle it.
+
+        `counts` says that the column has a name like `timestamp`, which suggests a count.
+        """
         if stated_unit not in (*_NANOSECONDS, "date"):
             stated_unit = None
         unit = options.time_unit or stated_unit
         modern = not unit and self._kinds["large"] > 0.9 * self._units.total()
         order = options.date_order or self._order()
-        return TimeReader(zone, unit or self._unit(), order, modern, self._kinds["written"] > 0)
+        return TimeReader(
+            zone, unit or self._unit(counts), order, modern, self._kinds["written"] > 0
+        )
 
-    def _unit(self) -> str:
+    def _unit(self, counts: bool) -> str:
         kinds, numbers = self._kinds, self._units.total()
         dates = kinds["year"] + kinds["compact"]
-        if dates == numbers or (kinds["written"] >= numbers and not kinds["large"] > dates):
+        if kinds["written"] >= numbers and not kinds["large"] > dates:
             return "date"
-        if kinds["compact"] > 0.9 * numbers or kinds["year"] > 0.9 * numbers:
+        if kinds["compact"] > 0.9 * numbers or (dates == numbers and kinds["compact"]):
             return "date"
         if dates > numbers / 2:
+            # Nothing but its size tells the year 2000 from 2000 seconds.
+            years = [number for number in self._small if number >= 1000]
+            is_round = all(number % 100 == 0 for number in years)
+            is_count = is_round or 0 in self._small or max(years) > _YEARS.stop
+            if counts and is_count and not kinds["compact"] and not kinds["written"]:
+                return self._units.most_common(1)[0][0]
+            is_modern = all(year in _YEARS for year in years) and not is_round
+            if kinds["year"] > 0.9 * numbers and (kinds["written"] or (is_modern and not counts)):
+                return "date"
             example = self._examples.get("year") or self._examples["compact"]
             raise InvalidTime(
                 f"Times such as {example} may be dates or seconds. Give --time-unit date or "

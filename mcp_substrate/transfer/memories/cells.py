@@ -1,0 +1,87 @@
+"""Checked values from another system's fields. What cannot be used raises InvalidArgument."""
+
+import json
+import unicodedata
+from collections.abc import Mapping
+from datetime import tzinfo
+from itertools import count
+
+from mcp_substrate.knowledge.fields import canonical
+from mcp_substrate.model import names, times
+from mcp_substrate.model.errors import InvalidArgument, InvalidTime
+from mcp_substrate.model.times import Instant
+from mcp_substrate.model.written_times import parse_time
+from mcp_substrate.transfer.memories.records import Memories, Ref
+from mcp_substrate.transfer.source import UNDECODED
+
+# A smaller number may be a year or a date in digits, and a larger one is not in seconds.
+_SECONDS = range(10**8, 10**11)
+
+
+def text(value: object) -> str:
+    """Text as it is, nothing as "", and anything else as JSON."""
+    if value is None:
+        return ""
+    written = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if UNDECODED.search(written):
+        raise InvalidArgument("It holds text that is not valid Unicode.")
+    return written
+
+
+def name(record: Mapping[str, object], *keys: str) -> str:
+    """The clean name under the first of these keys that has a value."""
+    for key in keys:
+        if isinstance(value := record.get(key), dict | list):
+            raise InvalidArgument(f"Its {key!r} is a list or an object, not a name.")
+        if text(value).strip():
+            return names.clean(text(value).rstrip("\0"))
+    raise InvalidArgument(f"It has no {keys[0]!r}.")
+
+
+def optional_name(record: Mapping[str, object], *keys: str) -> str:
+    return name(record, *keys) if any(text(record.get(key)).strip() for key in keys) else ""
+
+
+def keyword(value: object) -> str:
+    """A word of the format itself, however it was typed."""
+    return (
+        unicodedata.normalize("NFKC", value).strip(" .").lower() if isinstance(value, str) else ""
+    )
+
+
+def properties(given: Mapping[str, object]) -> str | None:
+    """As a connection stores them. Python writes a missing number as NaN."""
+    return canonical({key: value for key, value in given.items() if value == value})
+
+
+def texts(value: object) -> list[str]:
+    """The items of a list, or a single value, without blanks."""
+    items = value if isinstance(value, list) else [value]
+    return [item for item in map(text, items) if item.strip()]
+
+
+def listing(fields: Mapping[str, object]) -> list[str]:
+    """Free-form properties in words, since an entity has none of its own."""
+    given = ((key, value) for key, value in fields.items() if value not in (None, "", [], {}))
+    return [f"{text(key)}: {text(value)}" for key, value in given]
+
+
+def instant(record: Mapping[str, object], key: str, zone: tzinfo) -> Instant | None:
+    """A written time, or seconds since 1970."""
+    value = record.get(key)
+    if value is None or (isinstance(value, str) and not value.strip()):
+        return None
+    if isinstance(value, int | float):
+        if not _SECONDS.start <= value < _SECONDS.stop:
+            raise InvalidTime(f"{key}: {value} is not a time in seconds. Write it as ISO 8601.")
+        return round(value * times.SECOND)
+    try:
+        return parse_time(value, zone)
+    except InvalidTime as error:
+        raise InvalidTime(f"{key}: {error}") from None
+
+
+def unnamed(memories: Memories, space: str, words: str, salt: object) -> Ref:
+    """A free name for a memory that has none, like those that `remember` makes."""
+    tried = (Ref(names.generated(words, salt, attempt), space) for attempt in count())
+    return next(ref for ref in tried if ref not in memories.things)

@@ -1,0 +1,136 @@
+"""One Markdown note, as basic-memory and Obsidian read it."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+import yaml
+from markdown_it import MarkdownIt
+
+from mcp_substrate.model.errors import InvalidArgument
+
+PLAIN = "links_to"
+
+_FRONT = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.S | re.M)
+_NOT_PROSE = re.compile(r"\\.|(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)|<!--.*?-->|%%.*?%%", re.S)
+_WIKI_LINK = re.compile(r"\[\[((?:[^\[\]\n]|\[[^\[\]\n]*\])+)\]\]")
+_FILE_LINK = re.compile(r"\]\((?:<([^<>:\n]+\.md)(?:#[^<>\n]*)?>|([^()\s:]+\.md)(?:#[^()\s]*)?)\)")
+_RELATION = re.compile(
+    r"""(?:"([^"]+)"|'([^']+)'|([^\W\d][\w-]*))(?:::)? +\[\[([^\[\]]+)\]\] *(?:\((.*)\))?""", re.S
+)
+_OBSERVATION = re.compile(
+    r"(?:\[([^\[\]()]{2,})\] +)?@(effective|valid|occurred)?"
+    r"""(?:([\[(][^,\[\]()]*,[^,\[\]()]*[\])])|:?"([^"]+)"|"""
+    r""":?(\d{4}\S*|\d\d?[-/.]\d\d?[-/.]\d{4})) +(\S.*)""",
+    re.S,
+)
+
+
+class Link(NamedTuple):
+    line: int
+    target: str
+    words: str = PLAIN
+    context: str | None = None
+
+
+class Observation(NamedTuple):
+    """A list item that says when it holds."""
+
+    line: int
+    category: str
+    kind: str
+    when: str
+    text: str
+
+
+class Field(NamedTuple):
+    values: list[str]
+    """Its text, or that of each item. YAML's guesses at dates and numbers are not made."""
+    is_list: bool
+    written: str
+
+
+class Note(NamedTuple):
+    fields: dict[str, Field]
+    body: str
+    links: list[Link]
+    observations: list[Observation]
+    doubt: str | None
+
+
+def parse(text: str) -> Note:
+    fields, body, doubt = {}, text, None
+    if front := _FRONT.match(text):
+        try:
+            fields, body = _fields(front[1].replace("\xa0", " ")), text[front.end() :]
+        except InvalidArgument as error:
+            doubt = str(error)
+    links = [
+        Link(1, target, key)
+        for key, field in fields.items()
+        for target in _WIKI_LINK.findall(field.written)
+    ]
+    observations = []
+    for line, prose, is_item in _passages(body, text.count("\n") - body.count("\n") + 1):
+        if is_item and (dated := _OBSERVATION.fullmatch(prose)):
+            when = dated[3] or dated[4] or dated[5]
+            observations.append(Observation(line, dated[1] or "", dated[2] or "", when, dated[6]))
+        links += _links(line, prose, is_item)
+    return Note(fields, _without_relations(body.strip("\n").rstrip()), links, observations, doubt)
+
+
+def _without_relations(body: str) -> str:
+    """A closing list of nothing but relations is not text, unless a heading announces it."""
+    before, _, last = body.rpartition("\n\n")
+    is_list = all(line[:2] == "- " and _RELATION.fullmatch(line[2:]) for line in last.split("\n"))
+    is_open = before.rstrip().rpartition("\n")[2].startswith("#") or before.count("```") % 2
+    return before.rstrip() if is_list and not is_open else body
+
+
+def _fields(front: str) -> dict[str, Field]:
+    try:
+        root = yaml.compose(front, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    except (yaml.YAMLError, RecursionError):
+        raise InvalidArgument("is not valid YAML") from None
+    if root is None:
+        return {}
+    if not isinstance(root, yaml.MappingNode):
+        raise InvalidArgument("is not a list of keys")
+    fields = {}
+    starts = [key.start_mark.index for key, _ in root.value]
+    for (key, node), start, end in zip(root.value, starts, [*starts[1:], None], strict=False):
+        is_list = isinstance(node, yaml.SequenceNode)
+        scalars = (n for n in (node.value if is_list else [node]) if isinstance(n, yaml.ScalarNode))
+        values = [n.value for n in scalars if n.style or n.value not in ("null", "~")]
+        values = [value for value in values if value.strip()]
+        fields[str(key.value)] = Field(values, is_list, front[start:end].strip())
+    return fields
+
+
+@cache
+def _blocks() -> MarkdownIt:
+    return MarkdownIt("commonmark", {"html": False}).disable("inline")
+
+
+def _passages(body: str, first_line: int) -> Iterator[tuple[int, str, bool]]:
+    """The text outside code blocks, and whether each part opens a list item outside any quote."""
+    tokens, quotes = _blocks().parse(body.replace("\xa0", " ")), 0
+    for number, token in enumerate(tokens):
+        quotes += {"blockquote_open": 1, "blockquote_close": -1}.get(token.type, 0)
+        if token.type == "inline" and token.map:
+            is_item = not quotes and number > 1 and tokens[number - 2].type == "list_item_open"
+            yield first_line + token.map[0], token.content, is_item
+
+
+def _links(line: int, prose: str, is_item: bool) -> Iterator[Link]:
+    first, _, rest = prose.partition("\n")
+    if is_item and (typed := _RELATION.fullmatch(first.rstrip())):
+        context = typed[5] and re.sub(r"\\([^\w\s])", r"\1", typed[5])
+        yield Link(line, typed[4], typed[1] or typed[2] or typed[3], context or None)
+        prose = f"{typed[5] or ''}\n{rest}"
+    # In a table, the bar of [[Target|label]] is escaped.
+    prose = _NOT_PROSE.sub(" ", prose.replace("\\|", "|"))
+    yield from (Link(line, target) for target in _WIKI_LINK.findall(prose))
+    yield from (Link(line, unquote(one or other)) for one, other in _FILE_LINK.findall(prose))

@@ -1,0 +1,179 @@
+"""mem0: what `get_all` and `history` return, its history.db, and OpenMemory's backup.
+
+All of them tell of memories by id, so several can be read into one `Collection`.
+"""
+
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
+from typing import Literal, NamedTuple
+
+from mcp_substrate.model.errors import InvalidArgument
+from mcp_substrate.model.intervals import Interval
+from mcp_substrate.model.records import Content
+from mcp_substrate.model.times import NO_START, Instant
+from mcp_substrate.transfer.memories import cells, json_text, wording
+from mcp_substrate.transfer.memories.json_text import Record
+from mcp_substrate.transfer.memories.records import Memories, Place, Ref, Step, Thing
+from mcp_substrate.transfer.memories.sqlite_file import Tables
+from mcp_substrate.transfer.options import Options
+
+_LISTS = ("results", "memories")
+_HISTORY = ("memory_id", "old_memory", "new_memory", "event", "created_at", "updated_at")
+_ORIGIN = ("user_id", "agent_id", "run_id", "app", "actor_id", "role", "attributed_to")
+_DEFAULT_PAGES = (20, 100)
+
+
+class _Event(NamedTuple):
+    at: Instant | None
+    text: str | None
+    """None if the memory was taken out of use."""
+    note: str | None = None
+
+
+@dataclass
+class _Memory:
+    place: Place
+    history: list[_Event] = field(default_factory=list)
+    latest: list[_Event] = field(default_factory=list)
+    """As a dump shows it."""
+    space: str = ""
+    content: Content | None = None
+
+
+def recognises(record: Record) -> bool:
+    for key in _LISTS:
+        if isinstance(listed := record.get(key), list):
+            return not listed or any(isinstance(i, dict) and recognises(i) for i in listed[:20])
+    keys = record.keys()
+    if keys >= {"source", "target"} or keys >= {"src", "dst"}:
+        return False
+    shapes = ({"id", "memory"}, {"memory_id", "event"}, {"id", "content", "state"})
+    return any(keys >= shape for shape in shapes)
+
+
+def is_in(tables: Tables) -> bool:
+    return {"memory_id", "new_memory", "event"} <= tables.columns("history")
+
+
+class Collection:
+    def __init__(self, memories: Memories, options: Options, zone: tzinfo) -> None:
+        self._memories = memories
+        self._options = options
+        self._zone = zone
+        self._kind = options.entity_type or "Insight"
+        self._by_id: dict[str, _Memory] = {}
+        self._relations: list[tuple[Place, Record]] = []
+        self._clock: Instant | None = None
+        """The latest time that the history has shown so far."""
+
+    def read_json(self, text: str) -> None:
+        memories = self._memories
+        for place, record in json_text.objects(text, memories, "id"):
+            key = next((key for key in _LISTS if key in record), None)
+            listed = list(json_text.items(record[key], key, memories)) if key else [(place, record)]
+            for position, item in listed:
+                with memories.row(*position):
+                    (self._change if "memory_id" in item else self._item)(position, item)
+            if key:
+                self._relations += json_text.items(record.get("relations"), "relations", memories)
+            if key and len(listed) in _DEFAULT_PAGES:
+                memories.notes.append(
+                    f"The dump has exactly {len(listed)} memories, which is where get_all stops "
+                    "unless it is given a higher top_k."
+                )
+
+    def read_history(self, tables: Tables) -> None:
+        for number, row in tables.rows("history", *_HISTORY):
+            with self._memories.row(number, "history") as place:
+                self._change(place, row)
+
+    def _times(self, record: Record) -> tuple[Instant | None, Instant | None]:
+        created = cells.instant(record, "created_at", self._zone)
+        return created, cells.instant(record, "updated_at", self._zone)
+
+    def _item(self, place: Place, item: Record) -> None:
+        key, text = cells.name(item, "id"), cells.text(item.get("memory", item.get("content")))
+        if not text.strip():
+            raise InvalidArgument("It has no text.")
+        created, updated = self._times(item)
+        events = [_Event(created if updated is None else updated, text)]
+        if (state := cells.keyword(item.get("state")) or "active") != "active":
+            events = [_Event(created, text), _Event(updated, None, f"It was {state} in mem0.")]
+        metadata = item.get("metadata")
+        origin = cells.listing({name: item.get(name) for name in _ORIGIN})
+        origin += cells.listing(metadata) if isinstance(metadata, dict) else cells.texts(metadata)
+        content = replace(
+            wording.content(cells.texts(item.get("categories")), self._kind),
+            sources=tuple(origin) or None,
+            t_valid=cells.instant(item, "expiration_date", self._zone),
+        )
+        space = cells.optional_name(item, "user_id", "agent_id")
+        memory = self._by_id.setdefault(key, _Memory(place))
+        memory.latest, memory.space, memory.content = events, space, content
+
+    def _change(self, place: Place, row: Record) -> None:
+        key, kind = cells.name(row, "memory_id"), cells.keyword(row.get("event")).upper()
+        old, new = (cells.text(row.get(name)) for name in ("old_memory", "new_memory"))
+        created, updated = self._times(row)
+        if kind not in ("ADD", "UPDATE", "DELETE"):
+            raise InvalidArgument(f"Its event, {kind!r}, is not ADD, UPDATE or DELETE.")
+        is_first = key not in self._by_id or not self._by_id[key].history
+        if not new.strip() and (kind != "DELETE" or (is_first and not old.strip())):
+            raise InvalidArgument("It has no text.")
+        history = self._by_id.setdefault(key, _Memory(place)).history
+        if kind != "ADD" and is_first and old.strip():
+            history.append(_Event(created, old))
+        at = created if kind == "ADD" else updated
+        if at is None and kind != "ADD":
+            # Older releases do not date a deletion, which came after all that is listed before it.
+            at = self._clock
+        if at is not None:
+            self._clock = at if self._clock is None else max(self._clock, at)
+        gone = _Event(at, None, "It was deleted in mem0.")
+        history.append(gone if kind == "DELETE" else _Event(at, new))
+
+    def finish(self) -> None:
+        memories = self._memories
+        memories.times = f"written times, in {self._zone} unless they name a zone"
+        spaces = {memory.space for memory in self._by_id.values() if memory.latest}
+        # The history does not say whose a memory was, but a dump of one user leaves no doubt.
+        sole = next(iter(spaces)) if len(spaces) == 1 else ""
+        for key, memory in self._by_id.items():
+            steps = self._steps(memory)
+            first = steps[0].value.description if steps[0].value else ""
+            ref = cells.unnamed(memories, memory.space or sole, first, key)
+            memories.add(Thing(memory.place, ref, steps, key=f"mem0:{key}"[:500]))
+        if ownerless := sum(not memory.latest for memory in self._by_id.values()):
+            memories.notes.append(
+                f"Memories that only the history knows, which does not say whose they are: "
+                f"{ownerless}. To keep users apart, import a folder with history.db and a dump."
+            )
+        for place, record in self._relations:
+            with memories.row(*place):
+                source = Ref(cells.name(record, "source"), sole)
+                target = Ref(cells.name(record, "target", "destination"), sole)
+                words, kind = cells.name(record, "relationship"), self._options.connection_type
+                memories.relations.append(wording.relation(place, source, words, target, kind))
+
+    def _steps(self, memory: _Memory) -> list[Step[Content]]:
+        events = list(memory.history)
+        told = [event.text for event in events if event.text is not None]
+        is_told = bool(memory.latest) and memory.latest[0].text in told
+        events += memory.latest[is_told:]
+        base = memory.content or wording.content((), self._kind)
+        steps: list[Step[Content]] = []
+        start, held = NO_START, None
+        for at, text, note in events:
+            if text == held:
+                continue
+            if at is None and start == NO_START and steps:
+                # With no time at all, what follows can only replace what came before.
+                reason: Literal["wrong", "corrected"] = "wrong" if text is None else "corrected"
+                value = None if text is None else replace(base, description=text)
+                steps.append(Step(value, reason=reason, note=note))
+            else:
+                start = max(NO_START if at is None else at, start + bool(steps))
+                value = None if text is None else replace(base, description=text, at=at)
+                steps.append(Step(value, Interval(start), "changed" if value else "ended", note))
+            held = text
+        return steps

@@ -1,0 +1,106 @@
+"""server-memory and mcp-neo4j-memory: named entities with observations, and relations."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from mcp_substrate.model.errors import InvalidArgument
+from mcp_substrate.transfer.memories import cells, json_text, wording
+from mcp_substrate.transfer.memories.json_text import Record
+from mcp_substrate.transfer.memories.records import Memories, Place, Ref, Step, Thing, Values
+from mcp_substrate.transfer.options import Options
+
+if TYPE_CHECKING:
+    from mcp_substrate.store.foreign import Foreign
+
+_ENTITY_KEYS = {"type", "name", "entityType", "observations"}
+_RELATION_KEYS = {"type", "from", "to", "source", "target", "relationType"}
+
+
+def format_of(record: Record) -> str | None:
+    """Which of the two wrote this line, or this result of `read_graph`."""
+    lists = [some for key in ("entities", "relations") if isinstance(some := record.get(key), list)]
+    if lists and "results" not in record:
+        first = next((item for some in lists for item in some if isinstance(item, dict)), {})
+        is_neo4j = "entityType" not in first and first.keys() & {"type", "source"}
+        return "mcp-neo4j-memory" if is_neo4j else "server-memory"
+    kind = cells.keyword(record.get("type"))
+    is_entity = kind == "entity" and bool(record.keys() & (_ENTITY_KEYS - {"type"}))
+    is_relation = kind == "relation" and "relationType" in record
+    return "server-memory" if is_entity or is_relation else None
+
+
+def read(text: str, memories: Memories, options: Options) -> None:
+    def records() -> Iterator[tuple[Place, object, Record]]:
+        for place, record in json_text.objects(text, memories, "type"):
+            if record.keys() & {"entities", "relations"} and "name" not in record:
+                for key, kind in (("entities", "entity"), ("relations", "relation")):
+                    listed = json_text.items(record.get(key), key, memories)
+                    yield from ((position, kind, item) for position, item in listed)
+            else:
+                yield place, cells.keyword(record.pop("type", None)), record
+
+    _fill(records(), memories, options)
+
+
+def is_in(graph: "Foreign") -> bool:
+    return graph.has("Memory", "name", "type")
+
+
+def read_graph(graph: "Foreign", memories: Memories, options: Options) -> None:
+    nodes = [node["properties"] for node in graph.nodes("Memory")]
+    edges = [
+        edge["properties"]
+        | {"source": edge["source"], "target": edge["target"]}
+        | {"relationType": edge["type"]}
+        for edge in graph.edges(["Memory"], "name")
+    ]
+    # Neo4j promises no order, and an import that is resumed needs the same one.
+    _fill(
+        (
+            (Place(number, within), kind, record)
+            for within, kind, some in (("nodes", "entity", nodes), ("edges", "relation", edges))
+            for number, record in enumerate(sorted(some, key=str), 1)
+        ),
+        memories,
+        options,
+    )
+
+
+def _fill(
+    records: Iterable[tuple[Place, object, Record]], memories: Memories, options: Options
+) -> None:
+    said: dict[Ref, tuple[list[str], list[str]]] = {}
+    repeated = 0
+    for place, kind, record in records:
+        with memories.row(*place):
+            if kind == "relation":
+                _relate(place, record, memories, options)
+                continue
+            if kind != "entity":
+                raise InvalidArgument('Its "type" is neither "entity" nor "relation".')
+            ref = Ref(cells.name(record, "name"))
+            extra = {key: record[key] for key in sorted(record.keys() - _ENTITY_KEYS)}
+            lines = [*cells.texts(record.get("observations")), *cells.listing(extra)]
+            words = cells.texts(record.get("entityType", record.get("type")))
+            # A name that comes again adds to what was said under it.
+            kinds, earlier = said.get(ref, ([], []))
+            kinds, lines = kinds + words, list(dict.fromkeys(earlier + lines))
+            content = wording.content(kinds, options.entity_type or "Structure", "\n".join(lines))
+            repeated += ref in said
+            said[ref] = kinds, lines
+            memories.things.setdefault(ref, Thing(place, ref)).steps = [Step(content)]
+    if repeated:
+        memories.notes.append(f"Entities that repeat a name, and were joined with it: {repeated}.")
+
+
+def _relate(place: Place, record: Record, memories: Memories, options: Options) -> None:
+    relation = wording.relation(
+        place,
+        Ref(cells.name(record, "from", "source")),
+        cells.optional_name(record, "relationType"),
+        Ref(cells.name(record, "to", "target")),
+        options.connection_type,
+    )
+    if extra := {key: value for key, value in record.items() if key not in _RELATION_KEYS}:
+        relation.steps = [Step(Values(properties=cells.properties(extra)))]
+    memories.relations.append(relation)

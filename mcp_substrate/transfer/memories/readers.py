@@ -1,0 +1,193 @@
+"""Tells from its content which memory system a file, folder or Neo4j is of, and reads it."""
+
+import gzip
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable
+from datetime import tzinfo
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, get_args
+
+from mcp_substrate.model.errors import InvalidArgument
+from mcp_substrate.store.address import Address
+from mcp_substrate.transfer.memories import (
+    graphiti,
+    iglegais,
+    json_text,
+    mem0,
+    observations,
+    sqlite_file,
+    tgms,
+    vault,
+)
+from mcp_substrate.transfer.memories.records import Memories
+from mcp_substrate.transfer.options import Options, TableFormat
+from mcp_substrate.transfer.source import Source
+
+if TYPE_CHECKING:
+    from mcp_substrate.store.foreign import Foreign
+
+_SAMPLE_LINES = 20
+_FRONT_MATTER = re.compile(rb"(\xef\xbb\xbf)?---\r?\n(title|type|permalink|tags|aliases):")
+_OPENMEMORY = "memories.jsonl.gz"
+
+
+class _GraphReader(NamedTuple):
+    is_in: Callable[["Foreign"], bool]
+    read: Callable[["Foreign", Memories, Options], None]
+
+
+_GRAPHS = {
+    "graphiti": _GraphReader(graphiti.is_in, graphiti.read),
+    "mcp-neo4j-memory": _GraphReader(observations.is_in, observations.read_graph),
+}
+
+
+def read_graph(address: Address, options: Options) -> Memories:
+    from mcp_substrate.store import foreign
+
+    with foreign.reading(address) as graph:
+        wanted = [name for name in _GRAPHS if options.format in (None, name)]
+        found = [name for name in wanted if _GRAPHS[name].is_in(graph)]
+        where = f"Database {address.database!r} at {foreign.shown(address.url)}"
+        if not found:
+            raise InvalidArgument(
+                f"{where} holds no graph of {' or '.join(wanted or _GRAPHS)}. Check "
+                "--source-database and --format."
+            )
+        if len(found) > 1:
+            raise InvalidArgument(f"{where} holds {' and '.join(found)}. Choose with --format.")
+        memories = Memories(found[0])
+        _GRAPHS[found[0]].read(graph, memories, options)
+    return memories
+
+
+def read_folder(folder: Path, options: Options, zone: tzinfo) -> Memories:
+    if (log := folder / "eventlog.jsonl").is_file() and options.format in (None, "tgms"):
+        return _read_json(Source(log), "tgms", options, zone)
+    has_history = (folder / "history.db").is_file()
+    if options.format == "mem0" or (has_history and options.format is None):
+        return _read_mem0_folder(folder, options, zone)
+    if options.format not in (None, "markdown") or not (paths := vault.notes_in(folder)):
+        raise InvalidArgument(
+            f"The folder {folder.name!r} holds no Markdown notes, no eventlog.jsonl of TGMS and no "
+            "history.db of mem0. Name one file in it."
+        )
+    memories = Memories("markdown")
+    vault.read(folder, paths, memories, options, zone)
+    return memories
+
+
+def read_file(source: Source, options: Options, zone: tzinfo) -> Memories | None:
+    """None if it is not another system's memory, and so may be a table."""
+    is_table = options.columns is not None or options.header is not None
+    if options.format in get_args(TableFormat) or (is_table and options.format is None):
+        return None
+    if source.head.startswith(sqlite_file.MAGIC):
+        return _read_sqlite(source, options, zone)
+    if source.head.startswith(b"PK\x03\x04"):
+        return _read_zip(source, options, zone)
+    if not source.head.strip() or source.head.startswith((b"PAR1", b"\xd0\xcf", b"\x28\xb5")):
+        return None
+    is_note = source.path.suffix.lower() in vault.SUFFIXES or _FRONT_MATTER.match(source.head)
+    name = options.format or ("markdown" if is_note else _json_format(source, options))
+    if name == "markdown":
+        memories = Memories(name)
+        vault.read(source.path.parent, [Path(source.path.name)], memories, options, zone)
+        return memories
+    return _read_json(source, name, options, zone) if name else None
+
+
+def _json_format(source: Source, options: Options) -> str | None:
+    encoding = source.encoding(options.encoding)
+    lines = (text for _, text in source.lines(encoding, any_length=True) if text.strip())
+    start = list(islice(lines, _SAMPLE_LINES))
+    opening = [text.strip() for text in start if text.lstrip().startswith(("{", "["))]
+    if not opening:
+        return None
+    found = [value for _, value in json_text.values("\n".join(start), "type")]
+    if not any(isinstance(value, dict | list) for value in found):
+        # A document that is laid out over many lines.
+        found = [value for _, value in islice(json_text.values(source.text(encoding)), 1)]
+        if opening[0] in ("{", "[") and found and isinstance(found[0], InvalidArgument):
+            [(line, fault)] = islice(json_text.values(source.text(encoding)), 1)
+            raise InvalidArgument(f"Line {line}: {fault} Mend the file, or export it again.")
+    records = [r for v in found for r in (v[:_SAMPLE_LINES] if isinstance(v, list) else [v])]
+    votes = Counter(_format_of(record) for record in records if isinstance(record, dict))
+    return votes.most_common(1)[0][0] if votes else None
+
+
+def _format_of(record: json_text.Record) -> str | None:
+    if tgms.recognises(record):
+        return "tgms"
+    return "mem0" if mem0.recognises(record) else observations.format_of(record)
+
+
+def _read_json(source: Source, name: str, options: Options, zone: tzinfo) -> Memories:
+    encoding = source.encoding(options.encoding)
+    memories, text = Memories(name, encoding=encoding), source.text(encoding)
+    source.check_unchanged()
+    if not options.encoding and not encoding.startswith("utf"):
+        memories.notes.append(f"The text is not UTF-8. If it is not {encoding}, give --encoding.")
+    if name == "tgms":
+        tgms.read(text, memories, options)
+    elif name == "mem0":
+        collection = mem0.Collection(memories, options, zone)
+        collection.read_json(text)
+        collection.finish()
+    elif name in ("server-memory", "mcp-neo4j-memory"):
+        observations.read(text, memories, options)
+    else:
+        where = "a Neo4j address like bolt://host:7687" if name in _GRAPHS else "an SQLite file"
+        raise InvalidArgument(f"For --format {name}, give {where}.")
+    return memories
+
+
+def _read_sqlite(source: Source, options: Options, zone: tzinfo) -> Memories | None:
+    with sqlite_file.opened(source) as tables:
+        if iglegais.is_in(tables):
+            memories = Memories("iglegais")
+            iglegais.read(tables, memories, options)
+            return memories
+        if mem0.is_in(tables):
+            memories = Memories("mem0")
+            collection = mem0.Collection(memories, options, zone)
+            collection.read_history(tables)
+            collection.finish()
+            return memories
+    return None
+
+
+def _read_zip(source: Source, options: Options, zone: tzinfo) -> Memories | None:
+    try:
+        with zipfile.ZipFile(source.path) as archive:
+            inner = [name for name in archive.namelist() if Path(name).name == _OPENMEMORY]
+            if not inner:
+                return None
+            text = gzip.decompress(archive.read(inner[0])).decode("utf-8-sig", "surrogateescape")
+    except (zipfile.BadZipFile, OSError, EOFError, RuntimeError, zlib.error):
+        return None
+    memories = Memories("mem0", encoding="utf-8")
+    collection = mem0.Collection(memories, options, zone)
+    collection.read_json(text)
+    collection.finish()
+    return memories
+
+
+def _read_mem0_folder(folder: Path, options: Options, zone: tzinfo) -> Memories:
+    memories = Memories("mem0")
+    collection = mem0.Collection(memories, options, zone)
+    if (history := folder / "history.db").is_file():
+        with sqlite_file.opened(Source(history)) as tables:
+            collection.read_history(tables)
+    for path in sorted(path for path in folder.glob("*.json*") if path.is_file()):
+        if _json_format(source := Source(path), options) == "mem0":
+            earlier = len(memories.bad)
+            collection.read_json(source.text(source.encoding(options.encoding)))
+            for row in memories.bad[earlier:]:
+                row["within"] = f"{path.name} {row.get('within', '')}".strip()
+    collection.finish()
+    return memories

@@ -1,0 +1,181 @@
+"""Stages the next version of each of some things. An entity gains one version in a commit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from mcp_substrate.model import history, names
+from mcp_substrate.model.intervals import ALWAYS, Interval
+from mcp_substrate.model.records import Content, Entity, Version
+from mcp_substrate.model.times import NO_START, Instant
+from mcp_substrate.store import chains, directory, entities
+from mcp_substrate.transfer.memories import progress
+from mcp_substrate.transfer.memories.progress import Progress
+from mcp_substrate.transfer.memories.records import Ref, Step, Thing
+from mcp_substrate.transfer.memories.turn import Turn
+
+
+class Mark(NamedTuple):
+    """Progress that holds while the entity's highest version is the one written at `at`."""
+
+    at: Instant
+    done: int
+
+
+@dataclass
+class Outcome:
+    ids: dict[Ref, int] = field(default_factory=dict)
+    faults: dict[Ref, str] = field(default_factory=dict)
+    written: dict[Ref, Mark] = field(default_factory=dict)
+    unfinished: list[Thing] = field(default_factory=list)
+    replaced: list[str] = field(default_factory=list)
+    """The entities that held another text."""
+    moved_on: list[str] = field(default_factory=list)
+    """The entities that hold all that the source says, but as their past."""
+
+
+def stage(turn: Turn, things: Sequence[Thing], marks: Mapping[Ref, Mark], bare: Content) -> Outcome:
+    writer = _Writer(turn, things)
+    found = writer.resolve(things)
+    known = _progress(turn, [(t, found[t.ref]) for t in things if t.ref in found], marks)
+    due: dict[int, tuple[Thing, Entity, int]] = {}
+    for thing in things:
+        if thing.ref in writer.outcome.faults:
+            continue
+        if (entity := found.get(thing.ref)) is None:
+            writer.create(thing, bare)
+        elif writer.is_due(thing, entity, known[thing.ref]):
+            if entity.id in due:
+                writer.outcome.unfinished.append(thing)
+            else:
+                due[entity.id] = thing, entity, known[thing.ref].done
+    if due:
+        writer.append(list(due.values()))
+    return writer.outcome
+
+
+def _progress(
+    turn: Turn, found: Sequence[tuple[Thing, Entity]], marks: Mapping[Ref, Mark]
+) -> dict[Ref, Progress]:
+    known = {
+        thing.ref: Progress(mark.done, is_last=True)
+        for thing, entity in found
+        if (mark := marks.get(thing.ref)) and mark.at == entity.head.t_created
+    }
+    unknown = [(thing, entity) for thing, entity in found if thing.ref not in known]
+    ids = [member for thing, entity in unknown if thing.steps for member in entity.family]
+    rows = entities.states(turn.commit, ids) if ids else {}
+    for thing, entity in unknown:
+        # What was imported into a duplicate still counts after that is folded.
+        own = [row for member in entity.family for row in rows.get(member, ())]
+        known[thing.ref] = progress.of_entity(thing.steps, own)
+    return known
+
+
+class _Writer:
+    def __init__(self, turn: Turn, things: Sequence[Thing]) -> None:
+        self.outcome = Outcome()
+        self._turn = turn
+        self._commit = turn.commit
+        wanted = [(turn.domain.id, text) for t in things for text in (t.ref.name, *t.aliases)]
+        held = directory.holders(turn.commit, wanted)
+        self._held = {text: directory.exact(text, claims) for (_, text), claims in held.items()}
+
+    def resolve(self, things: Sequence[Thing]) -> dict[Ref, Entity]:
+        """By key if there is one, else by exact name, else by exact alias."""
+        meant = {t.ref: self._held.get(t.key or t.ref.name, []) for t in things}
+        loaded = entities.load(self._commit, (c.entity_id for some in meant.values() for c in some))
+        found = {}
+        for thing in things:
+            owners = [loaded[claim.entity_id] for claim in meant[thing.ref]]
+            if len(owners) > 1:
+                listed = names.listed(entity.name for entity in owners[:5])
+                self._refuse(thing, f"{thing.ref.name!r} is an alias of each of {listed}.")
+            elif owners:
+                found[thing.ref] = owners[0]
+                self.outcome.ids[thing.ref] = owners[0].id
+        return found
+
+    def create(self, thing: Thing, bare: Content) -> None:
+        self._turn.sign()
+        first = thing.steps[0] if thing.steps else Step(bare)
+        name = thing.key if thing.key and self._held[thing.ref.name] else thing.ref.name
+        aliases = [alias for alias in self._free(thing.aliases) if alias != name]
+        entity = chains.create(
+            self._commit,
+            self._turn.domain,
+            name,
+            aliases,
+            first.value or bare,
+            first.interval,
+            first.note,
+        )
+        self.outcome.ids[thing.ref] = entity.id
+        self._turn.counts["entities"] += 1
+        self._mark(thing, 1)
+
+    def is_due(self, thing: Thing, entity: Entity, known: Progress) -> bool:
+        steps, has_text = thing.steps, bool(entity.content.description)
+        is_done = known.done == len(steps)
+        if not entity.believed and not known.is_last:
+            reason = f"{entity.name!r} was retracted as wrong. Revive it with evolve_knowledge."
+            self.outcome.faults[thing.ref] = reason
+            if not is_done:
+                self._refuse(thing, reason)
+            return False
+        if is_done:
+            if steps and not known.is_last:
+                self.outcome.moved_on.append(entity.name)
+            return False
+        if has_text and len(steps) == 1 and steps[0].value and not steps[0].value.description:
+            return False
+        if has_text and not known.done:
+            self.outcome.replaced.append(entity.name)
+        return True
+
+    def append(self, due: Sequence[tuple[Thing, Entity, int]]) -> None:
+        commit = self._commit
+        self._turn.sign()
+        steps = [self._fitted(thing, entity, done) for thing, entity, done in due]
+        # A long chain is not read again for each of its versions.
+        since = min(
+            NO_START if step.value is None else min(step.interval.start, e.state.interval.start)
+            for step, (_, e, _) in zip(steps, due, strict=True)
+        )
+        rows = entities.states(commit, (entity.id for _, entity, _ in due), since)
+        for step, (thing, entity, done) in zip(steps, due, strict=True):
+            before = history.believed(rows[entity.id])
+            content = step.value or entity.content
+            aliases = dict.fromkeys([*entity.aliases, *self._free(thing.aliases)])
+            version = chains.successor(commit, entity, content, step.reason, step.note)
+            version = replace(version, aliases=tuple(aliases))
+            stated: Step[Version] = Step(
+                version if step.value else None, step.interval, step.reason
+            )
+            after = stated.applied(before)
+            if after == before:
+                # Someone has ended it already. The steps that follow would revive it.
+                continue
+            chains.append(commit, entity, version, rows[entity.id], after)
+            self._turn.counts["versions"] += 1
+            self._mark(thing, done + 1)
+
+    def _fitted(self, thing: Thing, entity: Entity, done: int) -> Step[Content]:
+        """A text without dates takes over from now on, and the one before stays true until then."""
+        step = thing.steps[done]
+        if len(thing.steps) == 1 and step.interval == ALWAYS and entity.content.description:
+            return replace(step, interval=Interval(self._commit.at), reason="changed")
+        return step
+
+    def _free(self, aliases: Sequence[str]) -> list[str]:
+        return [alias for alias in aliases if all(claim.is_alias for claim in self._held[alias])]
+
+    def _mark(self, thing: Thing, done: int) -> None:
+        self.outcome.written[thing.ref] = Mark(self._commit.at, done)
+        if done < len(thing.steps):
+            self.outcome.unfinished.append(thing)
+
+    def _refuse(self, thing: Thing, reason: str) -> None:
+        self.outcome.faults[thing.ref] = reason
+        if thing.steps:
+            self._turn.bad.append(thing.place.fault(reason))

@@ -1,0 +1,311 @@
+"""What import makes of other systems' files as people save them. A dry run needs no database."""
+
+import gzip
+import json
+import shutil
+import sqlite3
+import zipfile
+from contextlib import closing
+from datetime import UTC
+from pathlib import Path
+
+import pytest
+
+from mcp_substrate import InvalidArgument, Substrate
+from mcp_substrate.model import times
+from mcp_substrate.transfer.memories import readers, wording
+from mcp_substrate.transfer.options import Options
+from mcp_substrate.transfer.source import Source
+
+SAMPLES = Path(__file__).parent.parent / "data" / "memories"
+MIRA = '{"type":"entity","name":"Mira","entityType":"person","observations":["Keeps bees"]}'
+CLUB = '{"type":"entity","name":"Café Club","entityType":"club"}'
+LINK = '{"type":"relation","from":"Mira","to":"Café Club","relationType":"belongs to"}'
+LINES = f"{MIRA}\n{CLUB}\n{LINK}"
+
+
+@pytest.fixture
+def save(tmp_path):
+    def run(content, name="file"):
+        path = tmp_path / "in" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return run
+
+
+@pytest.fixture
+def dry(tmp_path):
+    def run(path, **options):
+        with Substrate.open(home=tmp_path / "home") as substrate:
+            report = substrate.import_file(path, "d", dry_run=True, **options)
+        assert not (tmp_path / "home").exists()
+        return report
+
+    return run
+
+
+def records(path, **options):
+    if path.is_dir():
+        return readers.read_folder(path, Options(**options), UTC)
+    return readers.read_file(Source(path), Options(**options), UTC)
+
+
+def texts(memories):
+    return {
+        ref.name: [step.value and step.value.description for step in thing.steps]
+        for ref, thing in memories.things.items()
+    }
+
+
+def links(memories):
+    return [(r.source.name, r.label or r.type, r.target.name) for r in memories.relations]
+
+
+def places(memories):
+    return [(row.get("within"), row["line"]) for row in memories.bad]
+
+
+@pytest.mark.parametrize(
+    ("name", "format"),
+    [
+        ("server-memory.jsonl", "server-memory"),
+        ("server-memory-graph.json", "server-memory"),
+        ("neo4j-memory-graph.json", "mcp-neo4j-memory"),
+        ("basic-memory", "markdown"),
+        ("mem0", "mem0"),
+        ("mem0/history.db", "mem0"),
+        ("mem0/mira.json", "mem0"),
+        ("iglegais.db", "iglegais"),
+        ("tgms", "tgms"),
+        ("tgms/eventlog.jsonl", "tgms"),
+    ],
+)
+def test_each_peer_is_told_by_content_and_left_untouched(dry, tmp_path, name, format):
+    folder = tmp_path / "in"
+    folder.mkdir()
+    (shutil.copytree if (SAMPLES / name).is_dir() else shutil.copy)(SAMPLES / name, folder / "x")
+    before = {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+    report = dry(folder / "x")
+
+    assert (report["understood"]["format"], report["errors"]) == (format, [])
+    assert {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")} == before
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        LINES.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
+        LINES.encode("utf-16"),
+        LINES.encode("cp1252"),
+        gzip.compress(LINES.encode()),
+        LINES.replace("\n", ""),
+        f"# Saved on Monday\n```json\n{LINES}\n```\n",
+        "[\n" + LINES.replace("\n", ",\n") + "\n]",
+        "\n".join(json.dumps(json.loads(line), indent=2) for line in (MIRA, CLUB, LINK)),
+        json.dumps([json.loads(line) for line in (MIRA, CLUB, LINK)], indent=1),
+        LINES.replace('"]}', '",],}').replace('"entity"', '" Entity"'),
+    ],
+    ids=range(10),
+)
+def test_lines_are_read_however_they_were_saved(save, content):
+    memories = records(save(content))
+
+    assert texts(memories) == {"Mira": ["Keeps bees"], "Café Club": [""]}
+    assert (links(memories), memories.bad) == ([("Mira", "belongs to", "Café Club")], [])
+
+
+def test_torn_lines_are_reported_by_number_and_the_rest_is_read(save):
+    nameless = '{"type":"entity","observations":["?"]}'
+    memories = records(save(f"{MIRA[:30]}\n{MIRA[:70]}{CLUB}\n{nameless}\n{LINK}\n7\n{MIRA[:50]}"))
+
+    assert [line for _, line in places(memories)] == [1, 2, 3, 5, 6]
+    assert (list(texts(memories)), len(memories.relations)) == (["Café Club"], 1)
+
+
+def test_a_document_that_is_cut_short_is_refused_with_its_line(save, dry):
+    whole = json.dumps({"entities": [json.loads(MIRA)] * 9}, indent=2)
+
+    with pytest.raises(InvalidArgument, match=r"Line 40: .*Nothing was written"):
+        dry(save("\n".join(whole.split("\n")[:40])))
+
+
+def test_a_repeated_name_keeps_all_that_was_said(save):
+    again = '{"type":"entity","name":" Mira","entityType":"keeper","observations":"Sings","age":41}'
+
+    [thing] = records(save(f"{MIRA}\n{again}")).things.values()
+
+    assert thing.steps[0].value.description == "Keeps bees\nSings\nage: 41"
+    assert thing.steps[0].value.labels == ["Actor", "Person", "keeper"]
+
+
+@pytest.mark.parametrize(
+    ("word", "labels"),
+    [
+        ("PERSON", ["Actor", "Person"]),
+        ("event", ["Event"]),
+        ("company", ["Actor", "Organization", "company"]),
+        ("gehört zu", ["Structure", "gehört zu"]),
+        ("Session", ["Structure", "session"]),
+        ("Memory", ["Structure", "memory"]),
+        ("_x`y", ["Structure", "x'y"]),
+        ("_", ["Structure"]),
+    ],
+)
+def test_any_word_for_a_type_survives(word, labels):
+    assert wording.content([word], "Structure").labels == labels
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"source":"a","target":"b","id":1,"memory":"8 GB"}',
+        '{"from":"a","to":"b","type":"relation"}',
+        '{"src":"a","dst":"b","rel_type":"met","vt_s":"2024-01-01"}',
+    ],
+)
+def test_a_table_with_similar_keys_stays_a_table(save, dry, line):
+    assert dry(save(line))["understood"]["format"] == "jsonl"
+
+
+def test_links_resolve_as_in_obsidian(save):
+    save("---\naliases: [HQ, 007]\ntitle: 2024-01-05\n---\n", "places/mill.md")
+    save("One", "C# notes.md")
+    save("Two", "sub/C# notes.md")
+    save("[[Gone]]", ".trash/old.md")
+    body = """---
+venue: "[[HQ]]"
+---
+[[MILL#Roof|the roof]] [[C# notes]] [x](sub/C%23%20notes.md) ![[photo.png]] [[#Top]] [[Later]]
+
+- "rents from" [[places/mill]] (since May)
+> - quotes [[later]]
+
+`[[a]]` \\[[b]] %%[[c]]%%
+```
+[[d]]
+```
+"""
+    memories = records(save(body, "Home.md").parent)
+
+    assert [link[1:] for link in links(memories)] == [
+        ("venue", "2024-01-05"),
+        ("links_to", "2024-01-05"),
+        ("links_to", "C# notes"),
+        ("links_to", "Later"),
+        ("links_to", "sub/C# notes"),
+        ("rents from", "2024-01-05"),
+        ("links_to", "Later"),
+    ]
+    assert [list(thing.aliases) for thing in memories.things.values()][2] == ["HQ", "007"]
+
+
+@pytest.mark.parametrize(
+    ("qualifier", "start", "end"),
+    [
+        ("@effective[2025-01-01,2025-07-01)", "2025-01-01", "2025-07-01"),
+        ("@valid(2025-01-01,2025-06-30]", "2025-01-02", "2025-07-01"),
+        ("@[,2025-07-01)", None, "2025-07-01"),
+        ("@2025-06", "2025-06-01", "2025-07-01"),
+        ("@effective:2025-06-10", "2025-06-10", None),
+        ('@occurred:"1 March 2025"', "2025-03-01", None),
+    ],
+)
+def test_a_dated_observation_holds_for_its_time(save, qualifier, start, end):
+    _, thing = records(save(f"- [fee] {qualifier} Dues are due", "Club.md")).things.values()
+
+    span = thing.steps[0].interval
+    assert [(day := times.iso_or_none(t)) and day[:10] for t in (span.start, span.end)] == [
+        start,
+        end,
+    ]
+
+
+def test_a_damaged_note_spoils_only_itself(save):
+    save("---\ntitle: [unclosed\n---\nKept", "a.md")
+    save(b"\0\1\2\0\0\0" * 40, "b.md")
+    memories = records(save("\n- [fee] @valid:03/04/2025 Ambiguous", "c.md").parent)
+
+    assert texts(memories)["a"] == ["---\ntitle: [unclosed\n---\nKept"]
+    assert places(memories) == [("b.md", 1), ("c.md", 2)]
+    assert "'a.md' is not valid YAML" in memories.notes[0]
+
+
+def test_openmemorys_backup_keeps_deleted_memories_as_ended(tmp_path):
+    times_ = {"created_at": "2025-01-01T10:00:00", "updated_at": "2025-02-01T10:00:00"}
+    rows = [
+        {"id": "a", "content": "Likes tea", "state": "active", "categories": ["Food"], **times_},
+        {"id": "b", "content": "Likes gin", "state": "deleted", **times_},
+    ]
+    with zipfile.ZipFile(tmp_path / "backup.zip", "w") as backup:
+        lines = "\n".join(map(json.dumps, rows))
+        backup.writestr("memories.jsonl.gz", gzip.compress(lines.encode()))
+
+    tea, gin = records(tmp_path / "backup.zip").things.values()
+
+    assert tea.steps[0].value.sub_labels == ("Food",)
+    assert [(step.reason, times.iso(step.interval.start)[:10]) for step in gin.steps] == [
+        ("changed", "2025-01-01"),
+        ("ended", "2025-02-01"),
+    ]
+
+
+def test_a_dump_that_get_all_may_have_cut_is_pointed_out(save, dry):
+    dump = {"results": [{"id": n, "memory": f"Jar {n}"} for n in range(20)]}
+
+    assert "top_k" in dry(save(json.dumps(dump)))["understood"]["notes"][-1]
+
+
+def test_an_old_iglegais_file_in_use_is_read_with_its_odd_edges_reported(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "memory.db")) as db:
+        db.executescript("""
+            PRAGMA journal_mode = WAL;
+            CREATE TABLE memories (id INTEGER PRIMARY KEY, content, embedding, ts);
+            CREATE TABLE edges (src, dst, rel);
+            INSERT INTO memories VALUES (1, 'Rain', x'00', 9), (2, 'Mud', NULL, 9), (3, '', 0, 9);
+            INSERT INTO edges VALUES (2, 1, 'CAUSED_BY'), (1, 1, 'FOLLOWS'), (1, 8, 'FOLLOWS');
+        """)
+        for suffix in ("", "-wal"):
+            shutil.copy(tmp_path / f"memory.db{suffix}", tmp_path / f"copy{suffix}")
+        live = records(tmp_path / "memory.db")
+
+    for memories in (live, records(tmp_path / "copy")):
+        assert list(texts(memories).values()) == [["Rain"], ["Mud"]]
+        assert [(a[:4], b[:3]) for a, _, b in links(memories)] == [("rain", "mud")]
+        assert places(memories) == [("memories", 3), ("edges", 2), ("edges", 3)]
+
+
+def test_tgms_events_are_events_in_microseconds(save, dry):
+    edge = {"src": "a", "dst": 7, "rel_type": "MSG"}
+    events = [{"vt_s": 1000, "props": {"n": 1}}, {"vt_s": 2000, "vt_e": 3000}, {"vt_s": "x"}]
+    path = save("\n".join(json.dumps(edge | event) for event in events))
+
+    report, in_seconds = dry(path), dry(path, time_unit="s")
+
+    first, second = report["understood"]["sample"]
+    assert (first["at"], first["properties"]) == ("1970-01-01T00:00:00.001000+00:00", {"n": 1})
+    assert second["valid_to"] == "1970-01-01T00:00:00.003000+00:00"
+    assert [row["line"] for row in report["errors"]] == [3]
+    assert "--time-unit" in report["understood"]["notes"][-1]
+    assert in_seconds["understood"]["sample"][0]["at"] == "1970-01-01T00:16:40+00:00"
+
+
+def test_namespaces_stay_apart_unless_one_is_chosen(dry):
+    path = SAMPLES / "iglegais.db"
+
+    assert dry(path)["domains"] == ["d", "d/work"]
+    assert dry(path, only="work")["domains"] == ["d"]
+    with pytest.raises(InvalidArgument, match="'default', 'work'"):
+        dry(path, only="play")
+
+
+def test_what_holds_no_memory_is_refused_with_advice(save, dry):
+    archive = '{"archive":{"of":"mcp-substrate","format":1}}\n'
+    with pytest.raises(InvalidArgument, match="mcp-substrate restore"):
+        dry(save(gzip.compress(archive.encode())))
+    with pytest.raises(InvalidArgument, match="no Markdown notes"):
+        dry(save("").parent)
+    with pytest.raises(InvalidArgument, match="no memory that can be read"):
+        dry(save('{"entities": [], "relations": []}'))
