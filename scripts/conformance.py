@@ -75,10 +75,12 @@ class Tools:
 
     def run(self, program: str, *arguments: str | Path) -> str:
         path = shutil.which(program, path=self._folder / "node_modules" / ".bin")
+        home = str(self._folder)
+        apart = {"HOME": home, "USERPROFILE": home, "MCP_INSPECTOR_SECRET_STORE": "memory"}
         run = subprocess.run(
             [path or program, *arguments],
             cwd=self._folder,
-            env=os.environ | {"HOME": str(self._folder), "USERPROFILE": str(self._folder)},
+            env=os.environ | apart,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -116,8 +118,9 @@ def inspector_checks(tools: Tools, transport: str, *target: str) -> Iterator[Che
             "Bees",
         ),
     ]
+    inspector = ("mcp-inspector", "--cli", *target, "--connect-timeout", str(TIMEOUT_S * 1000))
     for method, arguments, wanted in requests:
-        run = partial(tools.run, "mcp-inspector", "--cli", *target, "--method", method, *arguments)
+        run = partial(tools.run, *inspector, "--method", method, *arguments)
         yield f"inspector, {transport}: {method}", partial(expect, wanted, run)
 
 
