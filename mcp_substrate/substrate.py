@@ -1,7 +1,7 @@
 """The store as a Python library."""
 
 from collections.abc import Mapping, Sequence
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ from mcp_substrate._methods import Methods
 from mcp_substrate.audit.ask.reports import Asked
 from mcp_substrate.memory.fields import DEFAULT_DOMAIN
 from mcp_substrate.memory.reports import Consolidation
+from mcp_substrate.model.errors import InvalidArgument
 from mcp_substrate.registry.environment import settings_from
 from mcp_substrate.registry.runner import Runner
 from mcp_substrate.transfer.options import (
@@ -22,6 +23,8 @@ from mcp_substrate.transfer.options import (
     Report,
     TimeUnit,
 )
+from mcp_substrate.transfer.reports import Erased, Exported, ExportFormat, Restored
+from mcp_substrate.transfer.verify.faults import Verification
 
 
 class Substrate(Methods):
@@ -143,6 +146,62 @@ class Substrate(Methods):
         from mcp_substrate.audit.ask.loop import ask
 
         return ask(self._runner, question, domain, Path(html) if html else None)
+
+    def export(
+        self,
+        file: Path | str,
+        format: ExportFormat | None = None,
+        *,
+        domain: str | None = None,
+        valid_at: str | datetime | None = None,
+        known_at: str | datetime | None = None,
+        force: bool = False,
+    ) -> Exported:
+        """Write an archive, Markdown, GraphML or CSV, as `mcp-substrate export` does."""
+        from mcp_substrate.transfer.exporting import export
+
+        return export(
+            self._runner,
+            Path(file),
+            format,
+            domain=domain,
+            valid_at=valid_at,
+            known_at=known_at,
+            force=force,
+        )
+
+    def restore(self, file: Path | str, *, dry_run: bool = False) -> Restored:
+        """Restore an archive into this store, which must be empty. The same call resumes it."""
+        from mcp_substrate.transfer.restoring import restore
+
+        return restore(self._runner, Path(file), dry_run=dry_run)
+
+    def verify(self) -> Verification:
+        """Check every invariant. A broken one is reported, not raised: look at `ok`."""
+        from mcp_substrate.transfer.verify.checks import verify
+
+        return verify(self._runner.store)
+
+    def erase(
+        self,
+        name: str | None = None,
+        *,
+        domain: str | None = None,
+        whole_domain: bool = False,
+        scrub: bool = False,
+        dry_run: bool = False,
+    ) -> Erased:
+        """Erase an entity for good, as `mcp-substrate erase --yes` does.
+
+        A domain takes `whole_domain`, so that a name that is None by mistake erases nothing.
+        """
+        from mcp_substrate.transfer.erasing import erase
+
+        if whole_domain != (name is None and domain is not None):
+            raise InvalidArgument(
+                "Give `domain` with either a name or whole_domain=True. Nothing was erased."
+            )
+        return erase(self._runner, name, domain, scrub=scrub, dry_run=dry_run)
 
     def close(self) -> None:
         """Close the connection. A local Neo4j runs on until it has long been unused."""

@@ -6,16 +6,19 @@ import typer
 
 import mcp_substrate.toolsets  # noqa: F401
 from mcp_substrate.cli import (
+    archive,
     ask,
     call,
     consolidate,
     db,
     demo,
     doctor,
+    erase,
     explore,
     importing,
     install,
     serve,
+    verify,
 )
 from mcp_substrate.cli.flags import with_settings
 from mcp_substrate.model.errors import SubstrateError
@@ -29,6 +32,10 @@ app.command()(with_settings(doctor.doctor))
 app.command()(with_settings(explore.explore))
 app.command()(with_settings(call.call))
 app.command("import")(with_settings(importing.import_file))
+app.command()(with_settings(archive.export))
+app.command()(with_settings(archive.restore))
+app.command()(with_settings(verify.verify))
+app.command()(with_settings(erase.erase))
 app.command()(with_settings(ask.ask))
 app.command()(with_settings(consolidate.consolidate))
 app.add_typer(db.app, name="db")

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from mcp_substrate.localdb import login
+from mcp_substrate.localdb import login, replacement
 from mcp_substrate.localdb.files import replace_text
 from mcp_substrate.localdb.jars import JarCache, pinned_jars
 from mcp_substrate.localdb.jvm import Jvm
@@ -98,6 +98,7 @@ class Supervisor:
     def _launch(self, settings: Settings) -> Jvm:
         self._jars.fill(self._report)
         self._report(Progress(STARTING))
+        replacement.take_up(self._layout)
         self._prepare_data()
         login.prepare_password(self._layout)
         plugins = self._jars.plugins or self._layout.no_plugins

@@ -29,6 +29,10 @@ class Contended(Unavailable):
     """The server gave up on a transaction for now. Running it again may help."""
 
 
+class Paused(Unavailable):
+    """A restore or a scrub has the store to itself."""
+
+
 class StatementFailed(SubstrateError):
     """Neo4j refused a statement. Unless the caller wrote the statement, that is our fault."""
 

@@ -63,6 +63,22 @@ class Transaction:
         """All rows of a statement of `cypher/`."""
         return self._run(statement(name).text, parameters)
 
+    def stream(self, name: str, /, **parameters: object) -> Iterator[dict[str, Any]]:
+        """The rows of a reading statement, fetched as they are used.
+
+        It has a session of its own, so other statements can run meanwhile, and it does not see
+        what this transaction has written.
+        """
+        query = neo4j.Query(statement(name).text, self._metadata, _timeout_s(self.deadline))
+        with (
+            self.bolt.translating(self.deadline),
+            self.bolt._session(write=self._write, after=self._session.last_bookmarks()) as session,
+        ):
+            result = session.run(query, parameters)
+            keys = result.keys()
+            for record in result:
+                yield dict(zip(keys, record, strict=True))
+
     def run_together(self, rows: Mapping[str, object], **shared: object) -> None:
         """Run writing statements in order, in one round trip, each with its own `$rows`."""
         self._run(together(tuple(rows)), {"staged": dict(rows), **shared})
@@ -146,8 +162,9 @@ class Bolt:
             with suppress(exceptions.GqlError, OSError):
                 session.close()
 
-    def _session(self, *, write: bool) -> neo4j.Session:
+    def _session(self, *, write: bool, after: neo4j.Bookmarks | None = None) -> neo4j.Session:
         return self.driver.session(
+            bookmarks=after,
             database=self.address.database,
             default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
             bookmark_manager=self._bookmarks,

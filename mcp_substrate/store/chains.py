@@ -181,12 +181,13 @@ def _version_properties(version: Version, domain_id: int) -> dict[str, object]:
         "absorbs_through": version.absorbs_through,
         "merged_into": version.merged_into,
         "absorbed": version.absorbed or None,
-        **_search_terms(domain_id, all_names, content.description),
+        **search_terms(domain_id, all_names, content.description),
     }
     return {key: value for key, value in properties.items() if value is not None}
 
 
-def _search_terms(domain_id: int, name: str, description: str) -> dict[str, object]:
+def search_terms(domain_id: int, name: str, description: str) -> dict[str, object]:
+    """The properties by which keyword search finds a node."""
     return {
         "scope": scope_term(domain_id),
         "name_terms": " ".join(terms.index_terms(name)),
@@ -212,7 +213,7 @@ def _claim(commit: Commit, entity: Entity, text: str, is_alias: bool) -> None:
     }
     if entity.head.number > 1:
         # The versions that hold at other valid times were indexed without this name.
-        row |= _search_terms(entity.domain_id, text, "")
+        row |= search_terms(entity.domain_id, text, "")
     commit.stage("names/claim", row)
 
 

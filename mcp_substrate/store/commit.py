@@ -29,6 +29,7 @@ _WRITE_ORDER = (
     "connections/open",
     "imports/open",
     "answers/save",
+    "erase/renew",
 )
 
 

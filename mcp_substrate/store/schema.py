@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from mcp_substrate.model import times
 from mcp_substrate.model.deadline import Deadline
 from mcp_substrate.model.errors import UnknownFormat
-from mcp_substrate.store.address import Contended, StatementFailed
+from mcp_substrate.store.address import Contended, Paused, StatementFailed
 from mcp_substrate.store.statements import names_in
 
 if TYPE_CHECKING:
@@ -16,8 +16,19 @@ if TYPE_CHECKING:
 FORMAT = 1
 _ATTEMPTS = 20
 
+RESTORING, SCRUBBING = "restoring", "scrubbing"
+# These stand in the clock in place of a format, which keeps out every release.
+_PAUSES = {
+    RESTORING: "The store is being restored from an archive. If that was interrupted, run the "
+    "same `mcp-substrate restore` again.",
+    SCRUBBING: "The store's files are being rebuilt. Try again shortly or, if that was "
+    "interrupted, run `mcp-substrate erase --scrub`.",
+}
+
 
 def check_format(found: object) -> None:
+    if isinstance(found, str) and found in _PAUSES:
+        raise Paused(_PAUSES[found])
     if found != FORMAT:
         raise UnknownFormat(
             f"The store has format {found!r}, and this release reads format {FORMAT}. "
@@ -56,7 +67,11 @@ def recognise(bolt: "Bolt", deadline: Deadline) -> bool:
 
 
 def _prepare(bolt: "Bolt", deadline: Deadline) -> None:
-    exists = recognise(bolt, deadline)
+    try:
+        exists = recognise(bolt, deadline)
+    except Paused:
+        # Each call is refused by itself, and whoever goes on with the job needs a connection.
+        exists = True
     states = {row["name"]: row["state"] for row in bolt.run("clock/schema", deadline)}
     rules = {name: states.get(name.replace("schema/", "substrate_")) for name in names_in("schema")}
     if missing := [name for name, state in rules.items() if state is None]:

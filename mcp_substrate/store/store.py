@@ -59,7 +59,7 @@ class Store:
                 instant = default if valid_at is None else valid_at
                 return work(Snapshot(transaction, pin, instant, max_chars))
 
-        return self._persist(attempt, deadline)
+        return self.persist(attempt, deadline)
 
     def write(
         self,
@@ -76,13 +76,14 @@ class Store:
         """
         write = _Write(work, deadline, tool, session_id, max_chars)
         try:
-            return self._persist(write.attempt, deadline)
+            return self.persist(write.attempt, deadline)
         except SubstrateError as error:
             if write.sent:
                 raise OutcomeUnknown(UNSURE) from error
             raise
 
-    def _persist(self, attempt: Callable[["Bolt"], T], deadline: Deadline) -> T:
+    def persist(self, attempt: Callable[["Bolt"], T], deadline: Deadline) -> T:
+        """Run `attempt`, and again after a lost connection or a transaction broken off."""
         pauses = iter(_PAUSES_S)
         while True:
             bolt = None

@@ -21,6 +21,7 @@ UNPLANNED = (
     "clock/terminate",
     "foreign/",
     "projections/",
+    "scrub/",
     "search/text_index",
 )
 
@@ -45,6 +46,8 @@ def test_no_plan_made_on_an_empty_store_scans_what_can_grow(notebook, driver):
     with driver.session(database="neo4j") as session:
         for name in (name for name in NAMES if not name.startswith(UNPLANNED)):
             plan = session.run(f"EXPLAIN {statement(name).text}").consume().plan
+            if "/scan_" in name:
+                continue  # Part of a job on the whole store.
             scans += [
                 (name, operator, details)
                 for operator, details in operators(plan)

@@ -1,0 +1,5 @@
+// Puts commits back.
+// Parameters: $rows
+UNWIND $rows AS row
+CREATE (commit:_Commit)
+SET commit = row {.*, at: @datetime(row.at)}

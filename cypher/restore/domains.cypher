@@ -1,0 +1,5 @@
+// Puts domains back.
+// Parameters: $rows
+UNWIND $rows AS row
+CREATE (domain:Domain)
+SET domain = row {.*, t_created: @datetime(row.t_created)}

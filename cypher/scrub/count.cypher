@@ -1,0 +1,2 @@
+// The size of the database.
+RETURN COUNT { () } AS nodes, COUNT { ()-->() } AS edges

@@ -1,0 +1,6 @@
+// Creates nodes, and gives each one's old and new id.
+// Parameters: $rows
+UNWIND $rows AS row
+CREATE (node)
+SET node = row.properties, node:$(row.labels)
+RETURN collect([row.id, id(node)]) AS ids

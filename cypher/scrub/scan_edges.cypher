@@ -1,0 +1,3 @@
+// Every relationship of the database.
+MATCH (start)-[edge]->(end)
+RETURN id(start) AS start, type(edge) AS type, id(end) AS end, properties(edge) AS properties

@@ -1,0 +1,90 @@
+"""`mcp-substrate erase`: the one destructive act."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from mcp_substrate.cli.reporting import AsJson, counted, counting, job, present, say
+from mcp_substrate.model.errors import InvalidArgument
+from mcp_substrate.registry.settings import Settings
+from mcp_substrate.transfer.reports import Erased
+
+_MENTIONS_SHOWN = 50
+
+
+def erase(
+    settings: Settings,
+    name: Annotated[
+        str | None, typer.Argument(help="An entity's exact name. Without it, the whole domain.")
+    ] = None,
+    domain: Annotated[str | None, typer.Option(help="The domain's exact name.")] = None,
+    scrub: Annotated[
+        bool,
+        typer.Option("--scrub", help="Then rebuild the local Neo4j's files. Also works alone."),
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would go, and erase nothing.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase an entity or a domain with all its history. This cannot be undone.
+
+    Example: mcp-substrate erase "Ada Quill" --domain people --scrub
+    """
+    from mcp_substrate.transfer import erasing
+
+    if_stopped = "If it had begun, the same command goes on; `erase --scrub` finishes a scrub."
+    with job(settings, as_json=as_json, if_stopped=if_stopped) as runner:
+        if domain is not None and not (yes or dry_run):
+            _ask(erasing.erase(runner, name, domain, scrub=scrub, dry_run=True))
+        with counting() as on_progress:
+            report = erasing.erase(
+                runner, name, domain, scrub=scrub, dry_run=dry_run, on_progress=on_progress
+            )
+    present(report, _lines(report, is_local=settings.address is None), as_json=as_json)
+
+
+def _ask(plan: Erased) -> None:
+    say([f"This erases {_extent(plan)}. It cannot be undone."], err=True)
+    try:
+        agreed = typer.confirm("Erase it?", err=True)
+    except typer.Abort:
+        agreed = False
+    if not agreed:
+        raise InvalidArgument("Nothing was erased. Answer y, or give --yes.")
+
+
+def _extent(report: Erased) -> str:
+    parts = [counted(report["versions"], "version"), counted(report["connections"], "connection")]
+    if not report["name"]:
+        parts.insert(0, counted(report["entities"], "entity"))
+    elif report["entities"] > 1:
+        parts.append(counted(report["entities"] - 1, "folded duplicate"))
+    parts += (f"the saved answer {name!r}" for name in report["answers"])
+    what = f"{report['name']!r} in" if report["name"] else "the domain"
+    return f"{what} {report['domain']!r}: {', '.join(parts)}"
+
+
+def _lines(report: Erased, *, is_local: bool) -> Iterator[str]:
+    if report["domain"]:
+        yield f"{'This would erase' if report['dry_run'] else 'Erased'} {_extent(report)}."
+    if report["mentions"]:
+        yield "Other text mentions it, and stays:"
+    for found in report["mentions"][:_MENTIONS_SHOWN]:
+        where = f"{found['kind']} {found['name']!r} in {found['domain']!r}"
+        yield f"  {where}, {found['field']}: {found['excerpt']!r}"
+    if report["total_mentions"] > _MENTIONS_SHOWN:
+        yield f"  and {report['total_mentions'] - _MENTIONS_SHOWN:,} more; see --json"
+    if report["dry_run"]:
+        yield "This was a dry run. Nothing was changed."
+    elif report["scrubbed"]:
+        yield "Rebuilt the local Neo4j's files. What was erased is no longer in them."
+    elif is_local:
+        yield "Its bytes stay in Neo4j's files until `mcp-substrate erase --scrub`."
+    else:
+        yield "Its bytes stay in the server's files, logs and backups."
+    if report["copies"]:
+        yield "These backups may still hold it. Delete them yourself if they must go too:"
+        yield from (f"  {path}" for path in report["copies"])

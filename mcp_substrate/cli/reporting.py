@@ -1,0 +1,82 @@
+"""How a long job on the store shows its progress, its report and its failure."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from mcp_substrate.cli.progress import starting
+from mcp_substrate.model.errors import SubstrateError
+from mcp_substrate.registry import replies
+from mcp_substrate.registry.runner import Runner
+from mcp_substrate.registry.settings import Settings
+from mcp_substrate.transfer.reports import OnCount
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+_PLURALS = {"entity": "entities"}
+
+
+@contextmanager
+def job(settings: Settings, *, as_json: bool, if_stopped: str) -> Iterator[Runner]:
+    """The store, under the rules of `failures`."""
+    with (
+        failures(as_json=as_json, if_stopped=if_stopped),
+        starting() as on_start,
+        closing(Runner(settings, on_start)) as runner,
+    ):
+        yield runner
+
+
+@contextmanager
+def failures(*, as_json: bool, if_stopped: str) -> Iterator[None]:
+    """Says what an interruption left. With `as_json`, a failure is printed as JSON too."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo(f"Stopped. {if_stopped}", err=True)
+        raise typer.Exit(130) from None
+    except SubstrateError as error:
+        if not as_json:
+            raise
+        typer.echo(json.dumps(replies.failure(error)))
+        raise typer.Exit(1) from error
+
+
+@contextmanager
+def counting() -> Iterator[OnCount]:
+    """A terminal gets one line that is erased afterwards; a log, a line for each tenth."""
+    console = Console(stderr=True)
+    status = console.status("")
+    logged: set[tuple[str, int]] = set()
+
+    def follow(unit: str, done: int, total: int) -> None:
+        text = f"{done:,} of {total:,} {unit}" if total else f"{done:,} {unit}"
+        if console.is_interactive:
+            status.update(text)
+            status.start()
+        elif done < total and (step := (unit, 10 * done // total)) not in logged:
+            logged.add(step)
+            console.out(text, highlight=False)
+
+    try:
+        yield follow
+    finally:
+        status.stop()
+
+
+def present(report: Mapping[str, object], lines: Iterable[str], *, as_json: bool) -> None:
+    say([json.dumps(report)] if as_json else lines)
+
+
+def say(lines: Iterable[str], *, err: bool = False) -> None:
+    encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
+    typer.echo("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding), err=err)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else _PLURALS.get(noun, f'{noun}s')}"

@@ -1,0 +1,99 @@
+"""The only code that deletes knowledge."""
+
+import uuid
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from mcp_substrate.model import names
+from mcp_substrate.model.records import Domain
+from mcp_substrate.store import derived, entities, upkeep
+from mcp_substrate.store.commit import Commit
+from mcp_substrate.store.directory import Place
+from mcp_substrate.store.snapshot import Snapshot
+from mcp_substrate.store.survey import Survey, batches
+
+BATCH_ENTITIES = 5_000
+_BATCH_EDGES = 100_000
+_TEXTS = (
+    *("name", "aliases", "sub_labels", "description", "sources", "note", "closed_note", "label"),
+    *("properties", "user", "purpose", "summary", "steps", "data"),
+)
+
+
+class Text(NamedTuple):
+    """Some text of the store, and where it is."""
+
+    kind: Any
+    domain: str | None
+    name: str | None
+    entity_ids: list[int | None]
+    domains: list[str | None]
+    """Erasing any of these entities or domains takes the text along."""
+    field: str
+    text: str
+
+
+def names_ever(snapshot: Snapshot, ids: Sequence[int]) -> set[Place]:
+    """Every name and alias that these entities have had."""
+    chains = Survey(snapshot.transaction.run).chains(ids)
+    return {place for chain in chains for place in derived.places(chain)}
+
+
+def extent(snapshot: Snapshot, ids: Sequence[int]) -> tuple[int, int]:
+    """How many versions and connections go with these entities."""
+    [row] = snapshot.run("erase/extent", ids=ids)
+    return row["versions"], row["connections"]
+
+
+def texts_holding(snapshot: Snapshot, words: Sequence[str]) -> Iterator[Text]:
+    """All text that contains one of the words, whatever the case."""
+    lowered = [word.lower() for word in words]
+    for row in snapshot.transaction.stream("erase/scan_mentions", words=lowered, keys=_TEXTS):
+        for field, text in row["texts"]:
+            yield Text(
+                row["kind"], row["domain"], row["name"], row["ids"], row["domains"], field, text
+            )
+
+
+def next_of(commit: Commit, domain: Domain) -> list[int]:
+    """As many of the domain's entities as one commit should take; none once it is empty."""
+    ids, edges = [], 0
+    for row in commit.run("erase/next", domain=domain.name, limit=BATCH_ENTITIES):
+        ids.append(row["id"])
+        if (edges := edges + row["edges"]) > _BATCH_EDGES:
+            break
+    found = entities.load(commit, ids).values()
+    folded = {member for entity in found for member in entity.family}
+    return sorted({*ids, *folded}) or entities.ids_in(commit, domain)
+
+
+def erase_entities(commit: Commit, domain: Domain, ids: Sequence[int]) -> None:
+    """`ids` must have the whole family of each entity."""
+    keys = {(domain_id, names.key(text)) for domain_id, text in names_ever(commit, ids)}
+    commit.run("erase/entities", ids=ids)
+    commit.run("erase/scan_legacy", ids=ids, domain_id=None)
+    # An alias that one of them had taken as its name was, from now on, never taken.
+    for holders in batches(commit.value("erase/alias_holders", wanted=list(keys))):
+        upkeep.refile_aliases(commit.transaction, holders)
+    _record(commit, domain)
+
+
+def erase_answers(commit: Commit, wanted: Sequence[Place]) -> None:
+    """Call it in a commit that erases something else too."""
+    commit.run("erase/scan_answers", wanted=[list(place) for place in wanted])
+
+
+def erase_domain(commit: Commit, domain: Domain) -> None:
+    """It must have no entities left."""
+    commit.run("erase/scan_legacy", ids=[], domain_id=domain.id)
+    hosts = commit.value(
+        "erase/rehouse", domain=domain.name, blank=upkeep.BLANK_SESSION, at=commit.moment
+    )
+    commit.run("erase/domain", domain=domain.name)
+    upkeep.line_up(commit.transaction, hosts)
+    _record(commit, domain)
+
+
+def _record(commit: Commit, domain: Domain) -> None:
+    commit.touch(domain.id)
+    commit.stage("erase/renew", uuid.uuid4().hex)

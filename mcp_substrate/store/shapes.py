@@ -1,0 +1,155 @@
+"""The properties of each kind of stored element, for the code that handles them all alike."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from mcp_substrate.model import times
+
+Fields: TypeAlias = dict[str, Any]
+"""The properties of an element, with times in microseconds and without nulls."""
+
+_TESTS = {
+    "an integer": lambda value: type(value) is int and -(2**63) <= value < 2**63,
+    "a number": lambda value: type(value) in (int, float),
+    "a time": lambda value: type(value) is int and times.FIRST <= value <= times.LAST,
+    "text": lambda value: type(value) is str,
+    "true or false": lambda value: type(value) is bool,
+    "a list of texts": lambda value: type(value) is list and set(map(type, value)) <= {str},
+    "a list of integers": lambda value: type(value) is list and set(map(type, value)) <= {int},
+}
+_INTEGER, _NUMBER, _TIME, _TEXT, _FLAG, _TEXTS, _INTEGERS = _TESTS
+
+
+class Shape:
+    """The properties that the store relies on. An element may have others."""
+
+    def __init__(self, required: Mapping[str, str], optional: Mapping[str, str]) -> None:
+        self.required = required
+        self.known = {**required, **optional}
+        self.times = tuple(name for name, kind in self.known.items() if kind == _TIME)
+
+    def flaw(self, fields: Fields) -> str | None:
+        """What is missing or of the wrong type, if anything is."""
+        for name in self.required:
+            if name not in fields:
+                return f"has no {name}"
+        for name, value in fields.items():
+            if (kind := self.known.get(name)) and not _TESTS[kind](value):
+                return f"has a {name} that is not {kind}"
+        return None
+
+
+_CLOCKS = {
+    "valid_from": _TIME,
+    "valid_to": _TIME,
+    "tx_to": _TIME,
+    "closed_reason": _TEXT,
+    "closed_note": _TEXT,
+}
+
+SHAPES = {
+    "clock": Shape({"seq": _INTEGER, "at": _TIME, "t_created": _TIME, "epoch": _TEXT}, {}),
+    "commit": Shape(
+        {"seq": _INTEGER, "at": _TIME, "request_id": _TEXT, "tool": _TEXT, "last_id": _INTEGER},
+        {"session_id": _TEXT, "domains": _INTEGERS, "entities": _INTEGERS, "first_id": _INTEGER},
+    ),
+    "domain": Shape({"id": _INTEGER, "name": _TEXT, "t_created": _TIME}, {"description": _TEXT}),
+    "session": Shape(
+        {
+            "session_id": _TEXT,
+            "domain": _TEXT,
+            "purpose": _TEXT,
+            "status": _TEXT,
+            "timestamp": _TIME,
+            "implicit": _FLAG,
+        },
+        {"user": _TEXT, "summary": _TEXT, "ended_at": _TIME},
+    ),
+    "entity": Shape({"id": _INTEGER, "domain": _TEXT}, {}),
+    "version": Shape(
+        {
+            "entity_id": _INTEGER,
+            "domain_id": _INTEGER,
+            "version": _INTEGER,
+            "name": _TEXT,
+            "type": _TEXT,
+            "description": _TEXT,
+            "reason": _TEXT,
+            "t_created": _TIME,
+        },
+        {
+            "aliases": _TEXTS,
+            "sub_labels": _TEXTS,
+            "confidence": _NUMBER,
+            "sources": _TEXTS,
+            "t_valid": _TIME,
+            "at": _TIME,
+            "note": _TEXT,
+            "absorbs_through": _INTEGER,
+            "merged_into": _INTEGER,
+            "absorbed": _INTEGERS,
+        },
+    ),
+    "mark": Shape(
+        {
+            "entity_id": _INTEGER,
+            "version": _INTEGER,
+            "type": _TEXT,
+            "session_id": _TEXT,
+            "t_created": _TIME,
+        },
+        {},
+    ),
+    "state": Shape({"entity_id": _INTEGER, "version": _INTEGER, "tx_from": _TIME}, _CLOCKS),
+    "connection": Shape(
+        {
+            "id": _INTEGER,
+            "source_id": _INTEGER,
+            "type": _TEXT,
+            "target_id": _INTEGER,
+            "t_created": _TIME,
+            "tx_from": _TIME,
+        },
+        {
+            **_CLOCKS,
+            "at": _TIME,
+            "label": _TEXT,
+            "note": _TEXT,
+            "confidence": _NUMBER,
+            "sources": _TEXTS,
+            "properties": _TEXT,
+        },
+    ),
+    "name": Shape(
+        {"domain_id": _INTEGER, "text": _TEXT, "alias": _FLAG, "tx_from": _TIME}, {"tx_to": _TIME}
+    ),
+    "answer": Shape(
+        {
+            "domain_id": _INTEGER,
+            "domain": _TEXT,
+            "name": _TEXT,
+            "generation": _INTEGER,
+            "steps": _TEXT,
+            "t_created": _TIME,
+        },
+        {
+            "valid_at": _TIME,
+            "known_at": _TIME,
+            "about_now": _FLAG,
+            "timezone": _TEXT,
+            "digests": _TEXT,
+            "cites": _TEXT,
+        },
+    ),
+    "legacy": Shape({}, {"entity_id": _INTEGER, "domain_id": _INTEGER, "data": _TEXT}),
+}
+
+
+def valid(row: Fields) -> tuple[int, int]:
+    """A row's valid time."""
+    return row.get("valid_from", times.NO_START), row.get("valid_to", times.NO_END)
+
+
+def believed(row: Fields) -> tuple[int, int]:
+    """A row's transaction time."""
+    return row["tx_from"], row.get("tx_to", times.NO_END)

@@ -1,0 +1,104 @@
+"""Exporting one commit of the store, while others write."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import get_args
+
+from mcp_substrate.model import names, times
+from mcp_substrate.model.errors import InvalidArgument
+from mcp_substrate.model.records import Domain
+from mcp_substrate.model.written_times import parse_time
+from mcp_substrate.registry.runner import Runner
+from mcp_substrate.store import contents, domains, upkeep
+from mcp_substrate.store.contents import Contents, Record
+from mcp_substrate.store.snapshot import Snapshot
+from mcp_substrate.transfer import files
+from mcp_substrate.transfer.archive import writer
+from mcp_substrate.transfer.reports import Exported, ExportFormat, OnCount
+from mcp_substrate.transfer.views import csv_table, graphml, vault
+from mcp_substrate.transfer.views.scene import Scene
+
+_VIEWS = {"markdown": vault.write, "graphml": graphml.write, "csv": csv_table.write}
+_BY_SUFFIX: dict[str, ExportFormat] = {".graphml": "graphml", ".csv": "csv", ".md": "markdown"}
+_UNCOMPRESSED = (".jsonl", ".ndjson", ".json")
+_RECORDS_PER_REPORT = 5_000
+
+
+def export(
+    runner: Runner,
+    path: Path,
+    format: ExportFormat | None = None,
+    *,
+    domain: str | None = None,
+    valid_at: object = None,
+    known_at: object = None,
+    force: bool = False,
+    on_progress: OnCount | None = None,
+) -> Exported:
+    """Write the file, or for Markdown the folder. It appears whole or not at all."""
+    path = path.expanduser()
+    chosen = format or _BY_SUFFIX.get(path.suffix.lower(), "archive")
+    if chosen not in get_args(ExportFormat):
+        choices = ", ".join(get_args(ExportFormat))
+        raise InvalidArgument(f"{chosen!r} is not a format. Choose from {choices}.")
+    if chosen == "archive" and valid_at is not None:
+        raise InvalidArgument(
+            "An archive holds all of valid time. Leave out --valid-at, or give --format markdown, "
+            "graphml or csv."
+        )
+    is_folder, tell = chosen == "markdown", on_progress or (lambda *_: None)
+    files.check_free(path, is_folder=is_folder, force=force)
+    clocks = [
+        None if t is None else parse_time(t, runner.settings.zone) for t in (valid_at, known_at)
+    ]
+
+    def work(snapshot: Snapshot, draft: Path) -> Exported:
+        only = None if domain is None else domains.require(snapshot, names.clean(domain))
+        report = Exported(
+            file=str(path),
+            format=chosen,
+            domain=only.name if only else None,
+            valid_at=None,
+            known_at=times.iso(snapshot.known_at),
+            counts={},
+            notices=[],
+        )
+        if chosen == "archive":
+            _archive(snapshot, only, draft, report, tell)
+        else:
+            if is_folder:
+                # An attempt that lost its connection may have left notes.
+                shutil.rmtree(draft)
+                draft.mkdir(0o700)
+            within = [only] if only else domains.every(snapshot)
+            scene = Scene(snapshot, within, lambda done: tell("entities", done, 0))
+            _VIEWS[chosen](draft, scene)
+            report["counts"], report["valid_at"] = dict(scene.counts), times.iso(snapshot.valid_at)
+        return report
+
+    with files.drafting(path, is_folder=is_folder) as draft:
+        return runner.store.read(
+            lambda snapshot: contents.undisturbed(snapshot, lambda: work(snapshot, draft)),
+            upkeep.patience(),
+            valid_at=clocks[0],
+            known_at=clocks[1],
+        )
+
+
+def _archive(
+    snapshot: Snapshot, only: Domain | None, draft: Path, report: Exported, tell: OnCount
+) -> None:
+    held = Contents(snapshot, only)
+    header = writer.header(held.began, snapshot.known_at, report["domain"])
+    compress = not report["file"].lower().endswith(_UNCOMPRESSED)
+    counts = writer.write(draft, header, _counted(held.records(), tell), compress=compress)
+    report["counts"] = dict(counts)
+    report["notices"] = [f"Left out: {n:,} {what}." for what, n in held.left_out.items() if n]
+
+
+def _counted(records: Iterable[Record], tell: OnCount) -> Iterator[Record]:
+    for done, record in enumerate(records, 1):
+        if not done % _RECORDS_PER_REPORT:
+            tell("records", done, 0)
+        yield record

@@ -1,0 +1,59 @@
+"""Writing a file or a folder so that it appears whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mcp_substrate.model.errors import InvalidArgument, Unavailable
+
+
+def check_free(path: Path, *, is_folder: bool, force: bool) -> None:
+    """Refuse a path that holds something. `force` gives up a file, and never a folder."""
+    shown = repr(str(path))
+    if path.is_dir():
+        if not is_folder:
+            raise InvalidArgument(f"{shown} is a folder. Name a file, or give --format markdown.")
+        if any(path.iterdir()):
+            raise InvalidArgument(f"The folder {shown} is not empty. Name a new one.")
+    elif path.exists():
+        if is_folder or not path.is_file():
+            wanted = "folder" if is_folder else "plain file"
+            raise InvalidArgument(f"{shown} is not a {wanted}. Name a new one.")
+        if path.stat().st_size and not force:
+            raise InvalidArgument(f"{shown} exists. Name another file, or give --force.")
+
+
+@contextmanager
+def drafting(path: Path, *, is_folder: bool) -> Iterator[Path]:
+    """Where to write. It is the owner's alone, and takes the place of `path` if all goes well."""
+    path, workshop = path.resolve(), None
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        workshop = Path(tempfile.mkdtemp(".draft", f".{path.name[:50]}.", path.parent))
+        draft = workshop / "draft"
+        if is_folder:
+            draft.mkdir(0o700)
+        else:
+            draft.touch(0o600)
+        yield draft
+        if not is_folder:
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            draft.replace(path)
+        elif path.exists():
+            # It may be someone's working directory.
+            for entry in draft.iterdir():
+                entry.rename(path / entry.name)
+        else:
+            draft.rename(path)
+    except OSError as error:
+        raise Unavailable(
+            f"Cannot write {str(path)!r}: {error.strerror or error}. Free some space or fix the "
+            "folder's permissions, or name another place."
+        ) from error
+    finally:
+        if workshop:
+            shutil.rmtree(workshop, ignore_errors=True)

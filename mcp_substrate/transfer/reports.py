@@ -1,0 +1,56 @@
+"""What export, restore and erase report."""
+
+from collections.abc import Callable
+from typing import Literal, TypeAlias, TypedDict
+
+ExportFormat: TypeAlias = Literal["archive", "markdown", "graphml", "csv"]
+
+OnCount: TypeAlias = Callable[[str, int, int], None]
+"""Hears what is being counted, how many are done, and of how many (0 if that is not known)."""
+
+
+class Exported(TypedDict):
+    file: str
+    format: ExportFormat
+    domain: str | None
+    valid_at: str | None
+    """None for an archive, which holds all of valid time."""
+    known_at: str
+    counts: dict[str, int]
+    notices: list[str]
+
+
+class Restored(TypedDict):
+    file: str
+    domain: str | None
+    known_at: str
+    counts: dict[str, int]
+    dry_run: bool
+    resumed: bool
+    already_restored: bool
+
+
+class Mention(TypedDict):
+    kind: Literal["entity", "connection", "session", "domain", "answer", "migration"]
+    domain: str | None
+    name: str | None
+    """Of a session or a connection, its id."""
+    field: str
+    excerpt: str
+
+
+class Erased(TypedDict):
+    domain: str | None
+    name: str | None
+    dry_run: bool
+    entities: int
+    """With the duplicates that were folded into them."""
+    versions: int
+    connections: int
+    answers: list[str]
+    mentions: list[Mention]
+    """Text that names it and is not erased."""
+    total_mentions: int
+    scrubbed: bool
+    copies: list[str]
+    """Files under the home that may hold what was erased, and are left for the user to delete."""

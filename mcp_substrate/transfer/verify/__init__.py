@@ -1,0 +1,1 @@
+"""Checks every invariant of the stored format, on the graph as it is."""

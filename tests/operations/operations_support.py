@@ -1,0 +1,47 @@
+"""A small store with every kind of element in it, for the tests of the operator's commands."""
+
+from mcp_substrate import Substrate
+
+
+def operator(notebook):
+    return Substrate(notebook.runner)
+
+
+def furnish(notebook):
+    """Fills the domain "notes", and a domain "people" in which a session of "notes" writes too."""
+    people = notebook.begin("people", user="Ines")
+    people.create("Clyde", "An astronomer.", type="Person", aliases=["Tombaugh"])
+    notebook.create("Venetia", "Named a planet.", type="Person", domain="people")
+    notebook.create("Pluto", "A planet.", aliases=["Planet X"], confidence=0.9, sources=["atlas"])
+    notebook.create("Sun", "A star.", t_valid="2999")
+    notebook.create("Vulcan", "Inside Mercury's orbit.", valid_from="1859", valid_to="1915")
+    notebook.create("134340", "A minor planet.")
+    notebook.evolve("Pluto", "A dwarf planet.", valid_from="2006")
+    notebook.evolve("Pluto", "A plutoid: 冥王星 \u2028 \ufeff 🪐.", valid_from="2008")
+    notebook.evolve("Sun", "A yellow star.", reason="corrected", rename_to="Sol")
+    notebook.create("Planet X", "Not found yet.")
+    notebook.connect("Pluto", "REQUIRING", "Sol", label="orbits", properties={"au": 39.5})
+    ended = notebook.connect("134340", "ASSOCIATED_WITH", "Sol", valid_from="1930")
+    notebook.connect("Clyde", "CAUSING", "Pluto", at="1930-02-18", source_domain="people")
+    notebook.call(
+        "revise_connections", revisions=[{"id": ended["id"], "action": "end", "at": "2020"}]
+    )
+    notebook.call("merge_knowledge", name="134340", into="Pluto")
+    notebook.call("retract_knowledge", name="Vulcan", reason="wrong", note="Relativity.")
+    people.call("confirm_knowledge", names=["Sol"], domain="notes")
+    people.call("end_session", summary="Met Clyde.")
+    steps = [{"id": "s1", "tool": "get_knowledge", "arguments": {"names": ["Pluto"]}}]
+    for _ in range(2):
+        notebook.call("run_plan", steps=steps, save_as="the ninth", domain="notes")
+        notebook.evolve("Pluto", confidence=0.5 + 0.1 * _)
+    return notebook.begin("notes")
+
+
+def set_aside(raw, name, data):
+    """What a migration leaves about an entity."""
+    raw(
+        "MATCH (v:EntityVersion {name: $name, version: 1}) "
+        "CREATE (:_Legacy {entity_id: v.entity_id, domain_id: v.domain_id, data: $data})",
+        name=name,
+        data=data,
+    )

@@ -1,0 +1,38 @@
+"""Views of all that the tests' Neo4j holds."""
+
+from collections import Counter
+
+import invariants
+
+from mcp_substrate.store.statements import statement
+from mcp_substrate.store.survey import Survey
+from mcp_substrate.transfer.verify.checks import faults
+from mcp_substrate.transfer.verify.log import Log
+
+_PER_COPY = ("epoch", "archive")
+
+
+def verified(raw):
+    """What the checks of `verify` find, also inside a transaction of the test's own."""
+    survey = Survey(lambda name, **parameters: raw(statement(name).text, **parameters))
+    return [f"{fault.invariant}: {fault.text}" for fault in faults(Log(survey))]
+
+
+def violations(raw):
+    """What either `verify` or the tests' independent checker finds."""
+    return verified(raw) + invariants.violations(raw)
+
+
+def content(raw):
+    """All nodes and edges, in a form that is equal for two copies of a store."""
+    graph = invariants.dump(raw)
+
+    def shown(kind, data):
+        return f"{kind} {sorted(item for item in data.items() if item[0] not in _PER_COPY)}"
+
+    nodes = {key: shown(sorted(node.labels), node.data) for key, node in graph.nodes.items()}
+    edges = [
+        (nodes[edge.start.id], shown(edge.type, edge.data), nodes[edge.end.id])
+        for edge in graph.edges.values()
+    ]
+    return Counter([*nodes.values(), *edges])
