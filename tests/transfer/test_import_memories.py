@@ -365,3 +365,25 @@ def test_a_name_that_a_note_takes_is_no_others_alias(notebook, load, raw, tmp_pa
     load(tmp_path / "vault")
 
     assert (notebook.get("Club")["aliases"], violations(raw)) == (["HC"], [])
+
+
+def test_an_exported_vault_comes_back_as_it_was(notebook, load, tmp_path):
+    def state(domain):
+        reply = notebook.call("get_knowledge", names=["A/B?"], domain=domain, valid_at="2025-06")
+        keys = ("name", "labels", "aliases", "description", "confidence", "sources", "valid_to")
+        ends = ("source", "type", "target", "label", "note", "at", "valid_from")
+        return [
+            sorted([str(item[key]) for key in wanted] for item in reply[part])
+            for part, wanted in (("entities", keys), ("connections", ends))
+        ]
+
+    more = {"aliases": ["AB"], "confidence": 0.5, "sources": ["Log, p. 3"], "valid_to": "2999"}
+    notebook.create("A/B?", "One.\n\nTwo.", type="Person", sub_labels=["keeper"], **more)
+    notebook.create("Mill")
+    notebook.connect("A/B?", "ASSOCIATED_WITH", "Mill", label="works at", valid_from="2024")
+    notebook.connect("Mill", "CAUSING", "A/B?", note="See [1]", at="2025-01-05")
+    Substrate(notebook.runner).export(tmp_path / "vault", format="markdown")
+
+    load(tmp_path / "vault", "copy")
+
+    assert state("copy") == state("notes")
