@@ -17,6 +17,7 @@ from mcp_substrate.cli import (
     explore,
     importing,
     install,
+    migrate,
     serve,
     verify,
 )
@@ -39,6 +40,7 @@ app.command()(with_settings(erase.erase))
 app.command()(with_settings(ask.ask))
 app.command()(with_settings(consolidate.consolidate))
 app.add_typer(db.app, name="db")
+app.add_typer(migrate.app, name="migrate")
 
 
 def main() -> None:

@@ -24,7 +24,8 @@ class Database:
     """Connects to `address` or, without one, to `local`, which it starts as needed.
 
     A call waits `patience_s` for that (for ever, if None), while the work goes on in the
-    background. `on_progress` is called from a background thread.
+    background. `on_progress` is called from a background thread. Without `prepare`, the database
+    is taken as it is, whatever it holds.
     """
 
     def __init__(
@@ -35,11 +36,13 @@ class Database:
         patience_s: float | None = None,
         on_progress: Callable[[Progress], None] | None = None,
         models: Models | None = None,
+        prepare: bool = True,
     ) -> None:
         self.models = models or Models()
         self.local = local
         self.cache = Cache(local.home, address)
         self._address = address
+        self._prepare = prepare
         self._patience_s = patience_s
         self._on_progress = on_progress
         self._progress: Progress | None = None
@@ -107,7 +110,8 @@ class Database:
 
             bolt = Bolt(self._address or self._start_local(), self.cache, self.models)
             bolt.check_server()
-            schema.prepare(bolt)
+            if self._prepare:
+                schema.prepare(bolt)
         except Exception as error:
             if bolt:
                 bolt.close()

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 FORMAT = 1
 _ATTEMPTS = 20
 
+MIGRATING = "migrate "
+"""With the subcommand after it, the clock's format while a migration is unfinished."""
 RESTORING, SCRUBBING = "restoring", "scrubbing"
 # These stand in the clock in place of a format, which keeps out every release.
 _PAUSES = {
@@ -29,6 +31,11 @@ _PAUSES = {
 def check_format(found: object) -> None:
     if isinstance(found, str) and found in _PAUSES:
         raise Paused(_PAUSES[found])
+    if isinstance(found, str) and found.startswith(MIGRATING):
+        raise UnknownFormat(
+            "A migration of this database is under way, or was interrupted. To finish it, run "
+            f"`mcp-substrate {found}` again."
+        )
     if found != FORMAT:
         raise UnknownFormat(
             f"The store has format {found!r}, and this release reads format {FORMAT}. "
@@ -58,7 +65,7 @@ def recognise(bolt: "Bolt", deadline: Deadline) -> bool:
     [store] = bolt.run("clock/inspect", deadline)
     if store["exists"]:
         check_format(store["format"])
-    elif store["legacy"]:
+    if store["legacy"]:
         raise UnknownFormat(
             "This database holds knowledge in the layout of mcp-temporal-knowledge. Convert it "
             "with `mcp-substrate migrate up`, or use another database."
@@ -72,6 +79,14 @@ def _prepare(bolt: "Bolt", deadline: Deadline) -> None:
     except Paused:
         # Each call is refused by itself, and whoever goes on with the job needs a connection.
         exists = True
+    apply(bolt, deadline)
+    if not exists:
+        at = times.to_datetime(times.now())
+        bolt.run("clock/create", deadline, format=FORMAT, at=at, epoch=uuid.uuid4().hex)
+
+
+def apply(bolt: "Bolt", deadline: Deadline) -> None:
+    """Make the constraints and indexes that are missing, and wait for them."""
     states = {row["name"]: row["state"] for row in bolt.run("clock/schema", deadline)}
     rules = {name: states.get(name.replace("schema/", "substrate_")) for name in names_in("schema")}
     if missing := [name for name, state in rules.items() if state is None]:
@@ -81,10 +96,6 @@ def _prepare(bolt: "Bolt", deadline: Deadline) -> None:
             transaction.commit()
     if set(rules.values()) != {"ONLINE"}:
         bolt.run("clock/await_schema", deadline)
-
-    if not exists:
-        at = times.to_datetime(times.now())
-        bolt.run("clock/create", deadline, format=FORMAT, at=at, epoch=uuid.uuid4().hex)
 
 
 def prepare_lucene(bolt: "Bolt", deadline: Deadline) -> None:

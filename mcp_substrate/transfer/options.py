@@ -16,6 +16,7 @@ MemoryFormat: TypeAlias = Literal[
     "iglegais",
     "tgms",
     "graphiti",
+    "mcp-temporal-knowledge",
 ]
 Format: TypeAlias = Literal[TableFormat, MemoryFormat]
 TimeUnit: TypeAlias = Literal["s", "ms", "us", "ns", "date", "spreadsheet"]

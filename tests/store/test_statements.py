@@ -20,6 +20,7 @@ UNPLANNED = (
     "clock/schema",
     "clock/terminate",
     "foreign/",
+    "migrate/",
     "projections/",
     "scrub/",
     "search/text_index",

@@ -19,6 +19,7 @@ from mcp_substrate.transfer.memories import (
     json_text,
     mem0,
     observations,
+    reference,
     sqlite_file,
     tgms,
     vault,
@@ -43,6 +44,7 @@ class _GraphReader(NamedTuple):
 _GRAPHS = {
     "graphiti": _GraphReader(graphiti.is_in, graphiti.read),
     "mcp-neo4j-memory": _GraphReader(observations.is_in, observations.read_graph),
+    "mcp-temporal-knowledge": _GraphReader(reference.is_in, reference.read),
 }
 
 

@@ -1,0 +1,3 @@
+// Drops a constraint and its index.
+// Parameters: $name
+DROP CONSTRAINT $name IF EXISTS

@@ -1,0 +1,7 @@
+// Gives some of the nodes that were set aside their labels again.
+// Parameters: $limit
+MATCH (node:_Outgoing)
+WITH node, node._outgoing_labels AS labels LIMIT $limit
+REMOVE node:_Outgoing, node._outgoing_labels
+SET node:$(labels)
+RETURN count(*) AS count, count(*) AS seen

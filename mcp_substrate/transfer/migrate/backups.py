@@ -1,0 +1,94 @@
+"""A graph of any format in one file: gzipped JSON Lines, a header and then one element a line."""
+
+import gzip
+import json
+import os
+import sqlite3
+import zlib
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+from typing import Any, TextIO
+
+from mcp_substrate.model.errors import InvalidArgument, Unavailable
+from mcp_substrate.transfer.migrate import migration
+
+_KIND, _VERSION = "mcp-substrate-backup", 1
+
+
+def write(folder: Path, store: str, graph: migration.Graph, format: int) -> Path:
+    """A new file that only its owner can read. It gets its name once it is whole and on disk."""
+    # One draft for each store, so that what a killed run leaves is written over by the next.
+    draft = folder / f"unfinished-{store}.part"
+    header = {_KIND: _VERSION, "format": format, "clock": graph.clock}
+    header |= {"nodes": graph.n_nodes, "relationships": graph.n_edges}
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            with gzip.open(file, "wt", compresslevel=1, encoding="utf-8", newline="\n") as lines:
+                lines.write(f"{migration.encode(header)}\n")
+                for key, labels, properties in graph.nodes():
+                    node = {"node": key, "labels": labels, "properties": properties}
+                    lines.write(f"{migration.encode(node)}\n")
+                for kind, start, end, properties in graph.edges():
+                    edge = {"relationship": kind, "start": start, "end": end}
+                    lines.write(f"{migration.encode(edge | {'properties': properties})}\n")
+            file.flush()
+            os.fsync(file.fileno())
+        stem = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-format-{format}"
+        tried = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.jsonl.gz" for n in count(1))
+        return draft.replace(next(path for path in tried if not path.exists()))
+    except OSError as error:
+        if draft.is_file():
+            draft.unlink()
+        raise Unavailable(
+            f"Cannot write a backup in {folder} ({error.strerror}). Make room there, or name "
+            "another folder with --backup-dir."
+        ) from error
+
+
+def read(path: Path) -> tuple[migration.Graph, int]:
+    """The graph and its format. Edges to other applications' nodes are part of it."""
+    graph = migration.Graph()
+    try:
+        with _opened(path) as file:
+            lines = (json.loads(line) for line in file if line.strip())
+            header: dict[str, Any] = next(lines, {})
+            if header[_KIND] != _VERSION:
+                raise InvalidArgument(f"A later release wrote {path}. Upgrade mcp-substrate.")
+            for line in lines:
+                if "node" in line:
+                    graph.add_node(line["node"], line["labels"], line["properties"])
+                else:
+                    kind = line["relationship"]
+                    graph.add_edge(kind, line["start"], line["end"], line["properties"])
+        if (graph.n_nodes, graph.n_edges) != (header["nodes"], header["relationships"]):
+            raise EOFError
+        graph.clock = header["clock"]
+        return graph, int(header["format"])
+    except InvalidArgument:
+        raise
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise InvalidArgument(f"Cannot read {path} ({error.strerror}).") from error
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        ValueError,
+        LookupError,
+        TypeError,
+        sqlite3.IntegrityError,
+    ):
+        raise InvalidArgument(
+            f"{path} is not a whole backup of `mcp-substrate migrate`. Give one of the .jsonl.gz "
+            "files that it wrote, as it is. For a file of `export`, use `mcp-substrate restore`."
+        ) from None
+
+
+def _opened(path: Path) -> TextIO:
+    """Someone may have unpacked it to look inside."""
+    with path.open("rb") as file:
+        is_packed = file.read(2) == b"\x1f\x8b"
+    if is_packed:
+        return gzip.open(path, "rt", encoding="utf-8-sig")
+    return path.open(encoding="utf-8-sig")
