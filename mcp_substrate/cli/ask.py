@@ -1,8 +1,6 @@
 """`mcp-substrate ask`: a question, answered by a checked plan."""
 
-import json
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -10,8 +8,7 @@ import typer
 
 from mcp_substrate.audit.ask import readout
 from mcp_substrate.audit.ask.reports import Asked
-from mcp_substrate.cli.progress import starting
-from mcp_substrate.registry.runner import Runner
+from mcp_substrate.cli.reporting import AsJson, job, present
 from mcp_substrate.registry.settings import Settings
 
 
@@ -22,7 +19,7 @@ def ask(
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the trace page to this file.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Answer a question with the model at --llm-url, checking every number and name.
 
@@ -30,11 +27,11 @@ def ask(
     """
     from mcp_substrate.audit.ask import loop
 
-    with starting() as progress, closing(Runner(settings, progress)) as runner:
+    with job(settings, as_json=as_json, if_stopped="Nothing was written.") as runner:
         report = loop.ask(runner, question, domain, html)
     # Stored text must not steer the terminal.
     lines = ("".join(c if c.isprintable() else " " for c in line) for line in _lines(report))
-    typer.echo((json.dumps(report, ensure_ascii=False) if as_json else "\n".join(lines)).encode())
+    present(report, lines, as_json=as_json)
     if report["answer"] is None:
         raise typer.Exit(1)
 
