@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 from mcp_substrate.model import names
 from mcp_substrate.model.errors import InvalidArgument
 from mcp_substrate.model.written_times import parse_time
+from mcp_substrate.registry import limits
 from mcp_substrate.registry.schemas import Schema
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -40,6 +41,9 @@ def check(
     model: type[BaseModel], schema: Schema, given: Mapping[str, object], zone: tzinfo
 ) -> dict[str, Any]:
     """The arguments as the model's fields. Times without a zone are in `zone`."""
+    allowance = limits.Allowance()
+    for name, value in given.items():
+        allowance.spend(value, str(name)[:200])
     conformed = _conform(_without_echo(given, schema, zone), schema, "")
     try:
         return dict(model.model_validate(conformed, context={"zone": zone}))
@@ -78,10 +82,13 @@ def _conform(value: Any, schema: Schema, path: str) -> Any:
     """Undo what clients do to arguments, and refuse what the schema does not know."""
     kind = schema.get("type")
     if kind == "array":
-        value = _decoded(value, path, "[{" if schema["items"].get("type") == "object" else "[")
+        is_batch = schema["items"].get("type") == "object"
+        value = _decoded(value, path, "[{" if is_batch else "[")
         is_one = isinstance(value, str | Mapping) or not isinstance(value, Iterable)
-        items = enumerate([value] if is_one else value)
-        return [_conform(item, schema["items"], f"{path}[{i}]") for i, item in items]
+        items = [value] if is_one else list(value)
+        if is_batch:
+            limits.check_batch(len(items), path)
+        return [_conform(item, schema["items"], f"{path}[{i}]") for i, item in enumerate(items)]
     if kind == "object":
         value = _decoded(value, path, "{")
         if not isinstance(value, Mapping):
@@ -90,8 +97,10 @@ def _conform(value: Any, schema: Schema, path: str) -> Any:
     if "enum" in schema and value not in schema["enum"] and "x-checked" not in schema:
         choices = ", ".join(map(str, schema["enum"]))
         raise InvalidArgument(f"`{path}`: {str(value)[:80]!r} is not one of {choices}.")
-    if isinstance(value, str) and _SURROGATE.search(value):
-        raise InvalidArgument(f"`{path}`: It holds half of a surrogate pair, which is not text.")
+    if isinstance(value, str):
+        limits.check_text(value, path)
+        if _SURROGATE.search(value):
+            raise InvalidArgument(f"`{path}`: It holds half a surrogate pair, which is not text.")
     if kind in ("integer", "number") and isinstance(value, bool):
         raise InvalidArgument(f"`{path}`: It must be a number.")
     if kind == "integer" and isinstance(value, int | float) and abs(value) >= 2**63:
@@ -119,8 +128,10 @@ def _decoded(value: Any, path: str, openers: str) -> Any:
     if not (isinstance(value, str) and value.lstrip().startswith(tuple(openers))):
         return value
     try:
-        return json.loads(value)
+        decoded = json.loads(value)
     except (ValueError, RecursionError) as error:
         raise InvalidArgument(
             f"`{path}`: It looks like JSON but is malformed ({error}). Send a real list or object."
         ) from None
+    limits.Allowance().spend(decoded, path)
+    return decoded

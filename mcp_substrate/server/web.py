@@ -13,6 +13,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mcp_substrate.model.errors import Unavailable
+from mcp_substrate.registry.limits import REQUEST_BYTES
 from mcp_substrate.server.guards import guarded
 from mcp_substrate.server.options import HttpOptions
 
@@ -46,13 +47,15 @@ def listen(options: HttpOptions) -> socket.socket:
 async def _serve_streamable(
     server: Server[Any], options: HttpOptions, listener: socket.socket
 ) -> None:
-    manager = StreamableHTTPSessionManager(server, stateless=True)
+    manager = StreamableHTTPSessionManager(
+        server, stateless=True, max_request_body_size=REQUEST_BYTES
+    )
     async with manager.run():
         await _run({options.path: manager.handle_request}, options, listener)
 
 
 async def _serve_sse(server: Server[Any], options: HttpOptions, listener: socket.socket) -> None:
-    transport = SseServerTransport(_MESSAGES_PATH)
+    transport = SseServerTransport(_MESSAGES_PATH, max_request_body_size=REQUEST_BYTES)
 
     async def endpoint(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["method"] != "GET":

@@ -1,0 +1,70 @@
+"""What one call may carry, through each door."""
+
+import json
+from functools import reduce
+
+import pytest
+from door_clients import piped
+
+from mcp_substrate.registry import limits
+
+
+def entities(count=1, **fields):
+    return {"entities": [{"name": f"Note {n}", "type": "Event"} | fields for n in range(count)]}
+
+
+def nested(depth):
+    return reduce(lambda inner, _: {"in": inner}, range(depth), 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (lambda: entities(description="x" * 1_000_001), "at most 1,000,000 characters"),
+        (lambda: entities(10_001), "at most 10,000 items"),
+        (lambda: {"entities": json.dumps(entities(10_001)["entities"])}, "at most 10,000 items"),
+        (lambda: entities(sources=["x"] * 1_000_000), "at most 1,000,000 values"),
+        (lambda: entities(sources=json.dumps([1] * 1_000_001)), "at most 1,000,000 values"),
+        (lambda: entities(40, description="x" * 1_000_000), "at most 32 MiB"),
+        (lambda: entities(description=nested(100_000)), "more than 32 deep"),
+    ],
+)
+def test_a_call_past_a_limit_is_refused_by_naming_it(notebook, arguments, said):
+    error = notebook.refused("create_knowledge", **arguments())
+
+    assert error.code == "invalid_argument"
+    assert said in str(error)
+
+
+def test_a_value_that_holds_itself_is_refused(notebook):
+    loop = {}
+    loop["again"] = loop
+
+    assert "deep" in str(notebook.refused("read_cypher", query="RETURN 1", params=loop))
+
+
+def test_a_call_at_the_limits_is_stored_whole(open_store):
+    notebook = open_store(max_chars=None).begin("notes")
+    text, properties = "word " * (limits.TEXT_CHARS // 5), nested(limits.DEPTH - 2)
+
+    notebook.create("Book", text)
+
+    assert notebook.get("Book")["description"] == text
+    link = notebook.connect("Book", "CAUSING", "Book", properties=properties)
+    assert link["properties"] == properties
+
+
+def test_an_oversized_line_is_answered_and_the_server_carries_on(environment):
+    params = {"name": "remember", "arguments": {"id": 5, "content": "x" * limits.REQUEST_BYTES}}
+    call = {"method": "tools/call", "params": params}
+
+    with piped(environment) as pipe:
+        for request in (
+            {"jsonrpc": "2.0", "id": 70} | call,
+            call | {"id": "a-1", "jsonrpc": "2.0"},
+        ):
+            print(json.dumps(request), file=pipe.process.stdin, flush=True)
+            answer = json.loads(pipe.process.stdout.readline())
+            assert answer["id"] == request["id"]
+            assert "at most 32 MiB" in answer["error"]["message"]
+        assert pipe.reply("list_domains")["result"] == []
