@@ -1,9 +1,7 @@
 """Calls operations under the rules that hold for every tool. Each door is a thin layer on this."""
 
 import logging
-import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, wait
 from typing import Any
 
 from mcp_substrate.inference import Models, embedder_for
@@ -17,7 +15,7 @@ from mcp_substrate.model.errors import (
     ReadOnly,
     SubstrateError,
 )
-from mcp_substrate.registry import arguments, paging
+from mcp_substrate.registry import arguments, paging, workers
 from mcp_substrate.registry.call import Call
 from mcp_substrate.registry.cursors import Cursor, call_digest
 from mcp_substrate.registry.operations import OPERATIONS, Operation
@@ -26,13 +24,11 @@ from mcp_substrate.registry.settings import Settings
 from mcp_substrate.store.commit import Commit
 from mcp_substrate.store.database import Database
 from mcp_substrate.store.snapshot import Snapshot
-from mcp_substrate.store.store import UNSURE, Store
+from mcp_substrate.store.store import Store
 from mcp_substrate.store.vectors import Filler
 
 log = logging.getLogger(__name__)
 
-_POLL_S = 0.25
-_COMMIT_GRACE_S = 15
 _LONGEST_ERROR = 1_500
 
 
@@ -77,7 +73,7 @@ class Runner:
             operation = self._find(tool)
             checked = arguments.check(operation.model, operation.schema, given, self.settings.zone)
             limit = deadline or self.deadline()
-            return _within(limit, lambda: self._run(operation, checked, limit))
+            return workers.within(limit, lambda: self._run(operation, checked, limit))
         except OutcomeUnknown:
             raise
         except Exception as error:
@@ -178,32 +174,6 @@ def _write(operation: Operation, commit: Commit, checked: Mapping[str, Any]) -> 
     truncated = answer.partial or cut is not None
     reply |= pins | answer.totals() | {"truncated": truncated}
     return reply | {"continue_with": rest} if truncated else reply
-
-
-def _within(deadline: Deadline, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """Do the work in a thread, so that even a database that hangs cannot hold the caller."""
-    outcome: Future[dict[str, Any]] = Future()
-
-    def attend() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    deadline.watched = True
-    threading.Thread(target=attend, daemon=True).start()
-    try:
-        while not deadline.passed:
-            if wait([outcome], min(deadline.remaining_s or _POLL_S, _POLL_S)).done:
-                return outcome.result()
-    except KeyboardInterrupt:
-        deadline.cancel()
-        raise
-    if deadline.cancel():
-        raise deadline.error()
-    if not wait([outcome], _COMMIT_GRACE_S).done:
-        raise OutcomeUnknown(UNSURE)
-    return outcome.result()
 
 
 def _presentable(tool: str, error: Exception) -> SubstrateError:

@@ -1,0 +1,68 @@
+"""Threads that do the calls' work, so that even a database that hangs cannot hold a caller."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from queue import SimpleQueue
+from typing import TypeVar
+
+from mcp_substrate.model.deadline import Deadline
+from mcp_substrate.model.errors import OutcomeUnknown
+from mcp_substrate.store.store import UNSURE
+
+T = TypeVar("T")
+
+_POLL_S = 0.25
+_COMMIT_GRACE_S = 15
+_MOST_IDLE = 8
+
+# Not a ThreadPoolExecutor, which would wait for a hung thread when Python exits.
+_idle: list[SimpleQueue[Callable[[], bool]]] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
+
+
+def within(deadline: Deadline, work: Callable[[], T]) -> T:
+    """The work's result, unless the deadline passes before it has begun to commit."""
+    deadline.watched = True
+    outcome = _begin(work)
+    try:
+        while not deadline.passed:
+            if wait([outcome], min(deadline.remaining_s or _POLL_S, _POLL_S)).done:
+                return outcome.result()
+    except KeyboardInterrupt:
+        deadline.cancel()
+        raise
+    if deadline.cancel():
+        raise deadline.error()
+    if not wait([outcome], _COMMIT_GRACE_S).done:
+        raise OutcomeUnknown(UNSURE)
+    return outcome.result()
+
+
+def _begin(work: Callable[[], T]) -> "Future[T]":
+    """On the thread that worked last, if it is free: a new one costs as much as a quick call."""
+    try:
+        inbox = _idle.pop()
+    except IndexError:
+        inbox = SimpleQueue()
+        threading.Thread(target=_serve, args=(inbox,), daemon=True).start()
+    outcome: Future[T] = Future()
+
+    def job() -> bool:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+        if stays := len(_idle) < _MOST_IDLE:
+            _idle.append(inbox)
+        return stays
+
+    inbox.put(job)
+    return outcome
+
+
+def _serve(inbox: SimpleQueue[Callable[[], bool]]) -> None:
+    while inbox.get()():
+        pass
