@@ -10,11 +10,14 @@ from support import Notebook
 
 import mcp_substrate.toolsets  # noqa: F401
 from mcp_substrate.localdb import LocalDatabase
+from mcp_substrate.localdb.settings import SHORT_LIVED
 from mcp_substrate.registry.runner import Runner
 from mcp_substrate.registry.settings import Settings
 from mcp_substrate.store.address import Address
 
 ROOT = Path(__file__).parent.parent
+
+os.environ.setdefault("SUBSTRATE_JAVA_OPTIONS", SHORT_LIVED)
 
 
 def pytest_addoption(parser):
@@ -41,6 +44,8 @@ def address(request, tmp_path_factory):
             yield Address(container.get_connection_url(), container.username, container.password)
         return
     kept = request.config.getoption("--neo4j-home")
+    if kept and (worker := os.environ.get("PYTEST_XDIST_WORKER")):
+        kept /= worker
     database = LocalDatabase(kept or tmp_path_factory.mktemp("home"))
     endpoint = database.start()
     yield Address(endpoint.url, endpoint.username, endpoint.password)

@@ -48,6 +48,7 @@ class Layout:
         self.workshop_lock = self.run / "workshop.lock"
         self.state = self.run / "state.json"
         self.last_used = self.run / "last-used"
+        self.loaded_classes = self.run / "classes.txt"
         self.stop_request = self.run / "stop"
 
     def create(self) -> None:

@@ -14,6 +14,8 @@ from mcp_substrate.model.errors import Unavailable
 DEFAULT_IDLE_MINUTES = 60
 SMALLEST_HEAP_MB = 256
 SMALLEST_PAGE_CACHE_MB = 16
+SHORT_LIVED = "-XX:TieredStopAtLevel=1"
+"""For a Neo4j that ends before Java's optimising compiler could repay its own work."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Settings:
     heap_mb: int
     page_cache_mb: int
     idle_s: float
+    java_options: tuple[str, ...]
 
     @classmethod
     def from_environment(cls) -> "Settings":
@@ -33,6 +36,7 @@ class Settings:
                 "SUBSTRATE_PAGE_CACHE", min(memory_mb // 8, 2048), SMALLEST_PAGE_CACHE_MB
             ),
             idle_s=_idle_s(),
+            java_options=tuple(os.environ.get("SUBSTRATE_JAVA_OPTIONS", "").split()),
         )
 
     def configuration(self, plugins: Path) -> str:

@@ -103,7 +103,7 @@ class Supervisor:
         login.prepare_password(self._layout)
         plugins = self._jars.plugins or self._layout.no_plugins
         replace_text(self._layout.configuration, settings.configuration(plugins))
-        return Jvm.launch(self._layout, self._jars.folders, settings.heap_mb)
+        return Jvm.launch(self._layout, self._jars.folders, settings)
 
     def _prepare_data(self) -> None:
         """Mark a new store as unfinished, and start afresh if an earlier one still is.

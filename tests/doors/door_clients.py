@@ -19,13 +19,13 @@ def isolated(variables):
     """A child's environment, in which only these variables say where the store is."""
     assert "SUBSTRATE_HOME" in variables
     ours = ("NEO4J_", "SUBSTRATE_")
-    kept = ("SUBSTRATE_CACHE", "SUBSTRATE_MAVEN_URL")
+    kept = ("SUBSTRATE_CACHE", "SUBSTRATE_MAVEN_URL", "SUBSTRATE_JAVA_OPTIONS")
     return {k: v for k, v in os.environ.items() if k in kept or not k.startswith(ours)} | variables
 
 
-def shell(variables, *arguments, stdin=""):
+def shell(variables, *arguments, stdin="", command=COMMAND):
     return subprocess.run(
-        [*COMMAND, *arguments],
+        [*command, *arguments],
         env=isolated(variables),
         input=stdin,
         capture_output=True,

@@ -143,7 +143,8 @@ def processes_in(folder):
 
 def test_the_demo_tells_its_story_and_leaves_nothing_behind(scratch, tmp_path):
     folder, variables = scratch
-    done = shell(variables, "demo")
+    installed = os.environ.get("SUBSTRATE_TEST_DEMO")
+    done = shell(variables, "demo", command=[installed] if installed else COMMAND)
 
     assert done.returncode == 0, done.stderr
     for fact in ("name_taken", "version 2", "undermined", "engine: gds", "respecting: False"):
