@@ -4,15 +4,17 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python;
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
 	&& echo $$python && break; done)
 BIN := .venv/bin
+LONG := $(BIN)/pytest -s --timeout 0
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard accel/*.pyx accel/*.pxi)
 
 .PHONY: demo test lint generate install bundle conformance
+.PHONY: prove prove-model prove-faults prove-inputs prove-kernels
 
 demo: .venv/.installed
 	@$(BIN)/mcp-substrate demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -20,8 +22,23 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+prove: prove-model prove-faults prove-inputs prove-kernels
+
+prove-model: .venv/.installed-dev
+	SUBSTRATE_TEST_WRITES=10000 $(LONG) tests/properties/test_against_naive_model.py
+
+prove-faults: .venv/.installed-dev
+	SUBSTRATE_TEST_CALLS=20000 SUBSTRATE_TEST_FAULTS=54 $(LONG) tests/faults
+
+prove-inputs: .venv/.installed-dev
+	SUBSTRATE_TEST_FUZZ=10 $(LONG) tests/fuzz
+
+prove-kernels: .venv/.installed-dev
+	$(BIN)/python scripts/sanitise_kernels.py
+
 generate: .venv/.installed-dev
 	$(BIN)/python scripts/generate.py
+	$(BIN)/python tests/interface.py
 
 install: .venv/.installed
 
