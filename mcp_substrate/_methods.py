@@ -293,7 +293,7 @@ class Methods(ABC):
         known_at: TimeLike | None = None,
         cursor: str | None = None,
     ) -> Picture:
-        """Show the user a picture of a domain's graph, of up to `limit` entities."""
+        """Show the user a domain's graph, of up to `limit` entities."""
         return self._forward("show_graph", locals())
 
     def confirm_knowledge(

@@ -64,9 +64,9 @@ def show_graph(
     limit: Annotated[int, Field(ge=1, le=500)] = 30,
     timeline: Annotated[bool, doc("Add the times at which it changed.")] = False,
 ) -> Stream[Picture]:
-    """Show the user a picture of a domain's graph, of up to `limit` entities.
+    """Show the user a domain's graph, of up to `limit` entities.
 
-    If your client displays no interactive view, put `mermaid` in a mermaid code block.
+    If no interactive view appears, put `mermaid` in a mermaid code block.
     """
     from mcp_substrate.store.columns import excerpts
     from mcp_substrate.store.columns.graph import graph_of

@@ -10,6 +10,7 @@ const MOST_TICKS = 60;
 
 function slider(clock, title, meaning, present) {
   let stops = [];
+  let isTyping = false;
   const choose = (instant) => adjust({ [clock]: instant === latest()[clock] ? null : instant });
   const range = el("input", {
     type: "range",
@@ -23,7 +24,12 @@ function slider(clock, title, meaning, present) {
     placeholder: present,
     spellcheck: "false",
     onfocus: () => field.select(),
-    onchange: () => go({ [clock]: field.value.trim() || null }),
+    oninput: () => (isTyping = true),
+    onblur: () => (isTyping = false),
+    onchange: () => {
+      isTyping = false;
+      go({ [clock]: field.value.trim() || null });
+    },
   });
   const reset = iconButton("close", `Back to ${present.toLowerCase()}`, () =>
     go({ [clock]: null }),
@@ -52,8 +58,9 @@ function slider(clock, title, meaning, present) {
         0,
       );
     range.style.setProperty("--share", range.value / range.max);
-    field.value = chosen ? (instant ? moment(instant) : chosen) : "";
-    range.ariaValueText = field.value || present;
+    const reading = chosen ? (instant ? moment(instant) : chosen) : "";
+    if (!isTyping) field.value = reading;
+    range.ariaValueText = reading || present;
     reset.hidden = !chosen;
 
     const write = brief(ordered([stops[0], stops.at(-1)]));
