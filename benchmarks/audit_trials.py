@@ -26,7 +26,7 @@ def _trials(world, rng, count):
         question = world.question(rng)
         answers, writes = [world.answer(question)], []
         for _ in range(rng.choice([1, 1, 1, 3])):
-            writes.append(world.write(rng))
+            writes.append(world.write(rng, question))
             answers.append(world.answer(question))
         yield Trial(question, writes, answers)
 
@@ -52,7 +52,7 @@ class Events:
         self._events[self._n_made] = (a, b, self._seconds.pop())
         return {"do": "add", "key": self._n_made, "event": self._events[self._n_made]}
 
-    def write(self, rng):
+    def write(self, rng, _):
         action = rng.choice(["add", "add", "retract", "retract", "move", "annotate"])
         if action == "add" or len(self._events) < 150:
             return self._add(rng)
@@ -147,34 +147,39 @@ class Notes:
         self.homes = {f"e{n:02}": "notes" if n < 12 else "other notes" for n in range(16)}
         self._versions, self._wrong = dict.fromkeys(self.homes, 1), set()
         self._links, self._n_made = {}, 0
-        self.first = [self._connect(self._rng) for _ in range(30)]
+        self.first = [self._connect(self._rng, name) for name in [*self.homes] * 2]
 
     def trials(self, count):
         return list(_trials(self, self._rng, count))
 
-    def _connect(self, rng):
-        ends = rng.sample(sorted(self.homes.keys() - self._wrong), 2)
+    def _connect(self, rng, name):
+        ends = rng.sample([name, rng.choice(sorted(self.homes.keys() - self._wrong - {name}))], 2)
         start = rng.randrange(2000, 2010)
         self._n_made += 1
         self._links[self._n_made] = (*ends, start, rng.choice([None, start + rng.randint(1, 8)]))
         return {"do": "connect", "key": self._n_made, "link": self._links[self._n_made]}
 
-    def write(self, rng):
-        name = rng.choice(sorted(self.homes))
+    def write(self, rng, question):
+        """Half of them at or beside the entity asked about, where a change is likely."""
+        near = [
+            end for link in self._links.values() if question["name"] in link[:2] for end in link[:2]
+        ]
+        name = rng.choice(near if near and rng.random() < 0.5 else sorted(self.homes))
         action = rng.choice(["changed", "corrected", "confirm", "domain", *["link"] * 5, "wrong"])
         if name in self._wrong or (action == "wrong" and len(self._wrong) > 2):
             action = "changed"
         if action == "link":
-            return self._relink(rng)
+            return self._relink(rng, name)
         if action in ("changed", "corrected", "wrong"):
             self._versions[name] += 1
             self._wrong = self._wrong | {name} if action == "wrong" else self._wrong - {name}
         return {"do": action, "name": name, "text": f"Take {self._versions[name]}"}
 
-    def _relink(self, rng):
-        shown = [key for key, link in self._links.items() if not self._wrong & set(link[:2])]
-        if rng.random() < 0.4 or len(shown) < 20:
-            return self._connect(rng)
+    def _relink(self, rng, name):
+        own = {key: set(link[:2]) for key, link in self._links.items() if name in link[:2]}
+        shown = [key for key, ends in own.items() if not self._wrong & ends]
+        if rng.random() < 0.3 or len(shown) < 3:
+            return self._connect(rng, name)
         key = rng.choice(shown)
         a, b, start, end = self._links.pop(key)
         if end is not None:
@@ -212,11 +217,10 @@ RETURN count(r) AS n"""
 class NoteStore:
     """Puts mcp-substrate through the trials of `Notes`."""
 
-    domain = "notes"
-
     def __init__(self, substrate, world):
         self._substrate, self._homes, self._ids = substrate, world.homes, {}
-        for domain in ("other notes", "notes"):
+        self.domain = min(world.homes.values())
+        for domain in sorted(set(world.homes.values())):
             names = [name for name, home in world.homes.items() if home == domain]
             self._session = _begin(substrate, domain, names)
         for write in world.first:

@@ -99,6 +99,8 @@ def later_commits(
     snapshot: Snapshot, since: Instant, until: Instant, domain_ids: Collection[int] | None = None
 ) -> LaterCommits:
     """Those that can bear on a read of any kind or, with `domain_ids`, of these domains' graphs."""
+    if since >= until:
+        return LaterCommits([], erased=False)
     [row] = snapshot.run(
         "answers/later_commits",
         since=times.to_datetime(since),
