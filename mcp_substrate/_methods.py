@@ -236,7 +236,9 @@ class Methods(ABC):
         known_at: TimeLike | None = None,
         cursor: str | None = None,
     ) -> DomainList:
-        """List the domains (named areas of knowledge). Start here, then call begin_session."""
+        """List the domains (named areas of knowledge). For sustained work, then call
+        begin_session.
+        """
         return self._forward("list_domains", locals())
 
     def create_domain(self, name: str, description: str) -> DomainReply:
@@ -527,9 +529,7 @@ class Methods(ABC):
         known_at: TimeLike | None = None,
         cursor: str | None = None,
     ) -> WhyReply:
-        """Trace an effect to its root causes along `caused_by` links: every branch, effect
-        first.
-        """
+        """Trace an effect to its root causes along `caused_by` (CAUSING) links, every branch."""
         return self._forward("why", locals())
 
     def whats_true(

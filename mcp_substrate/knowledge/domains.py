@@ -42,7 +42,11 @@ def _view(domain: Domain) -> DomainView:
 
 @operation(Toolset.KNOWLEDGE)
 def list_domains(snapshot: Snapshot) -> Stream[DomainList]:
-    """List the domains (named areas of knowledge). Start here, then call begin_session."""
+    """List the domains (named areas of knowledge). For sustained work, then call begin_session.
+
+    remember and recall need neither. All tools take times like 2026-03 or 2026-03-04T10:00+01:00.
+    A partial date is its first instant, and an `end` is not included.
+    """
     activity = domains.activity(snapshot)
     listed = []
     for domain in domains.every(snapshot):

@@ -77,7 +77,8 @@ def retract_knowledge(
     """Take an entity out of the current state. Nothing is deleted, and evolving revives it.
 
     `ended`: it was true and stopped; its connections stay. `wrong`: it was never true; it and its
-    connections are hidden, and what rested on it is listed as `undermined`.
+    connections are hidden, and what rested on it is listed as `undermined`. To end a
+    relationship, such as a job, use revise_connections.
     """
     if at is not None and reason == "wrong":
         raise InvalidArgument(

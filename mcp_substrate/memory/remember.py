@@ -45,7 +45,7 @@ def remember(
     content: Annotated[Text, doc("One fact or event, clear without the conversation.")],
     subject: Annotated[
         OptionalName,
-        doc('The one thing whose value this gives: "Ada\'s employer". It replaces the last value.'),
+        doc('The one thing whose value this gives, from `at` on: "Ada\'s employer".'),
     ] = None,
     about: Annotated[list[Name] | None, doc("The people and things that it concerns.")] = None,
     caused_by: Annotated[list[Name] | None, doc("The memories that made this happen.")] = None,
@@ -65,7 +65,8 @@ def remember(
     You are the best extractor there is, so always pass what you know: `subject` for anything that
     can change, the same each time; `about`; and `caused_by`, which lets `why` answer later. Links
     take the `name` that remember or recall returned, so store a cause first. If a memory in
-    `similar` is now out of date, call again with it in `contradicts`.
+    `similar` is now out of date, call again with it in `contradicts`. A memory is an entity: if
+    one was never true, use evolve_knowledge with reason `corrected`.
     """
     writer = Writer(commit, _domain(commit, fields.domain_name(domain, namespace), session_id))
     given = {

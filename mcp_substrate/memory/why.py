@@ -49,10 +49,10 @@ def why(
     namespace: Namespace = None,
     max_depth: Annotated[int | None, Field(ge=1)] = None,
 ) -> Stream[WhyReply]:
-    """Trace an effect to its root causes along `caused_by` links: every branch, effect first.
+    """Trace an effect to its root causes along `caused_by` (CAUSING) links, every branch.
 
-    If `confident` is false, no cause is known: do not guess one. If `ambiguous`, check that
-    `effect` is the one that you meant.
+    If `confident` is false, this domain knows no cause: do not guess one. search_knowledge looks
+    in all domains. If `ambiguous`, check that `effect` is the one that you meant.
     """
     if not query and not name:
         raise InvalidArgument("Give a `query` that describes the effect, or its `name`.")

@@ -50,8 +50,8 @@ def temporal_reachability(
 ) -> Stream[Reachability]:
     """Find what an entity can reach by following connections in time order, and how early.
 
-    `backward`: who could reach it, and the latest they could leave. A connection can be crossed
-    while it is valid; an event, only at its `at`.
+    `backward`: who could reach it, and the latest they could leave. A connection is crossed
+    from source to target, while it is valid; an event, only at its `at`.
     """
     from mcp_substrate.temporal import routes
     from mcp_substrate.temporal.selection import Selection
@@ -144,7 +144,9 @@ def temporal_aggregate(
             "edge_event_count, reciprocity, degree (of `nodes`)."
         ),
     ] = None,
-    where: Annotated[list[str] | None, doc("Tests of properties, like rating >= 5.")] = None,
+    where: Annotated[
+        list[str] | None, doc("Tests of each connection's properties, like rating >= 5.")
+    ] = None,
     nodes: Annotated[list[Name] | None, doc("Only connections with these in `role`.")] = None,
     role: Role = "either",
     bursts: Annotated[Bursts | None, doc("Only the buckets whose first metric stands out.")] = None,
