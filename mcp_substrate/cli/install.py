@@ -82,6 +82,8 @@ def install(
     # An adopted database is expected to need converting.
     if failed - ({"format"} if taken else set()):
         typer.echo("The entry is in place, but the database is not ready: see the fix above.")
+        if entry.address:
+            typer.echo("To use the local Neo4j instead, run this with --remove and then afresh.")
         raise typer.Exit(1)
     return typer.echo(f"Quit {client.label} and start it again to load the server.")
 

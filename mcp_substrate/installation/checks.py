@@ -21,7 +21,7 @@ OnProgress = Callable[[Progress], None]
 # The two downloads alone take 230 MB.
 _LEAST_FREE_MB = 300
 _AMPLE_FREE_MB = 1_000
-_FETCH = "Run `mcp-substrate install`, or the first call that needs it will wait for the download."
+_FETCH = "Run `mcp-substrate install CLIENT`, or the first search will wait for the download."
 
 
 def machine_and_store(settings: Settings, on_progress: OnProgress) -> Iterator[Finding]:

@@ -1,16 +1,19 @@
 """Checks that each client can read its file, and start the server that the file names."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from mcp_substrate.installation import checks
 from mcp_substrate.installation.clients import Client
 from mcp_substrate.installation.configuration import Configuration
 from mcp_substrate.installation.entries import PROGRAM, REFERENCE, Entry
 from mcp_substrate.installation.findings import Finding, Status
 from mcp_substrate.model.errors import SubstrateError
+from mcp_substrate.registry.settings import Settings
 
 # Claude Desktop's limit.
 _START_TIMEOUT_S = 60
@@ -29,7 +32,7 @@ def clients() -> Iterator[Finding]:
         ours = [(n, w) for n, w in configuration.every_server() if Entry.of(w, PROGRAM)]
         any_installed |= bool(ours)
         yield from _flaws(configuration, "failed" if ours else "warning")
-        yield from (_start(client, name, written) for name, written in ours)
+        yield from (_start(configuration, name, written) for name, written in ours)
         if configuration.exists and not ours:
             yield _absence(configuration)
     if not any_installed:
@@ -54,13 +57,19 @@ def _absence(configuration: Configuration) -> Finding:
     return Finding(client, "skipped", f"{configuration.path} does not name this server.")
 
 
-def _start(client: Client, name: str, written: dict[str, Any]) -> Finding:
+def _start(configuration: Configuration, name: str, written: dict[str, Any]) -> Finding:
     """Run the command as a client would. With no input, it ends before it uses a database."""
     from mcp.client.stdio import get_default_environment
 
-    entry, command = Entry.of(written, PROGRAM), written["command"]
+    client, entry, command = configuration.client, Entry.of(written, PROGRAM), written["command"]
     assert entry is not None
-    again = f"Run {_install(client, '--name', name)}."
+    if configuration.servers.get(name) is written:
+        again = f"Run {_install(client, '--name', name)}."
+        afresh = f", or run {_install(client, '--name', name, '--remove')} and install it again."
+    else:
+        # `install` does not write the entries of single projects.
+        again = f'Under "projects" in {configuration.path}, give it the command that '
+        again, afresh = f"{again}{_install(client, '--print')} shows.", ' under "projects".'
     if entry.needs_client or "${" in command:
         detail = f"{name!r} has values that only {client.label} can fill in, so it was not tried."
         return Finding(client, "skipped", detail)
@@ -86,10 +95,22 @@ def _start(client: Client, name: str, written: dict[str, Any]) -> Finding:
     if run.returncode:
         said = run.stderr.decode(errors="replace").translate(dict.fromkeys(range(0x2500, 0x2580)))
         detail = f"{name!r} fails to start: {' '.join(said.split())[-_SHOWN_CHARS:]}"
-        fix = f"Correct the entry, or run {_install(client, '--remove')} and install it again."
-        return Finding(client, "failed", detail, fix)
-    return Finding(client, "ok", f"{name!r} starts: {command}")
+        return Finding(client, "failed", detail, f"Correct the entry{afresh}")
+    if fault := _database_fault(entry):
+        detail = f"{name!r} starts, but cannot use its database. {fault.detail}"
+        return Finding(client, "failed", detail, fault.fix or f"Correct the entry{afresh}")
+    return Finding(client, "ok", f"{name!r} starts, for {entry.database}: {command}")
+
+
+def _database_fault(entry: Entry) -> Finding | None:
+    """Only of a Neo4j of the user's own: trying a local one could start a download."""
+    if not entry.address:
+        return None
+    findings = checks.database(Settings(entry.address), lambda _: None)
+    return next((finding for finding in findings if finding.status == "failed"), None)
 
 
 def _install(client: Client, *arguments: str) -> str:
-    return f"`{' '.join([PROGRAM, 'install', client, *arguments])}`"
+    # Double quotes, which the shells of all three systems take.
+    words = (word if re.fullmatch(r"[\w.-]+", word) else f'"{word}"' for word in arguments)
+    return f"`{' '.join([PROGRAM, 'install', client, *words])}`"

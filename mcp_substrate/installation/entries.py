@@ -13,6 +13,7 @@ from typing import Any
 from mcp_substrate.installation.clients import Client
 from mcp_substrate.localdb.layout import absolute
 from mcp_substrate.registry.environment import VARIABLES
+from mcp_substrate.registry.settings import address_from
 from mcp_substrate.store.address import Address, shown_url
 
 PROGRAM = "mcp-substrate"
@@ -29,7 +30,7 @@ _FOLDERS = (
 )
 _OTHERS = (
     *("SUBSTRATE_IDLE_MINUTES", "SUBSTRATE_HEAP", "SUBSTRATE_PAGE_CACHE", "SUBSTRATE_MAVEN_URL"),
-    "NEO4J_NAMESPACE",
+    *("SUBSTRATE_JAVA_OPTIONS", "NEO4J_NAMESPACE"),
 )
 
 
@@ -80,12 +81,16 @@ class Entry:
         )
 
     @property
+    def address(self) -> Address | None:
+        """The Neo4j that its variables name; None for the local one."""
+        parts = (VARIABLES[name] for name in ("db_url", "username", "password", "database"))
+        return address_from(*(next(filter(None, map(self.variables.get, p)), None) for p in parts))
+
+    @property
     def database(self) -> str:
         """Which Neo4j it uses, fit to show."""
-        url = next(filter(None, map(self.variables.get, VARIABLES["db_url"])), None)
-        login = (*VARIABLES["username"], *VARIABLES["password"], *VARIABLES["database"])
-        if url or any(map(self.variables.get, login)):
-            return shown_url(url or Address.url)
+        if address := self.address:
+            return shown_url(address.url)
         return "what its envFile says" if "envFile" in self.rest else "the local Neo4j"
 
     @property

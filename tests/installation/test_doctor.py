@@ -112,6 +112,7 @@ def test_install_keeps_the_entry_and_fails_if_the_database_is_down():
         output = run("install", "--db-url", url, "--embedding-model", "none", status=1).output
 
     assert "Cannot reach Neo4j" in output
+    assert "--remove" in output
     assert servers()["substrate"]["env"]["NEO4J_URL"] == url
 
 
@@ -175,3 +176,22 @@ def test_a_file_that_the_client_cannot_read_fails(start, said):
 
     assert said in failure.detail
     assert failure.fix
+
+
+def test_an_entry_whose_own_database_refuses_it_fails(environment):
+    install("cursor", "--password", "not-this-one", env=environment)
+
+    [finding] = client_checks.clients()
+
+    assert (finding.name, finding.status) == ("cursor", "failed")
+    assert "NEO4J_PASSWORD" in finding.fix
+
+
+def test_the_fix_for_a_moved_command_reaches_the_entry_that_has_it():
+    moved = {"mcpServers": {"my memory": {"command": "/moved/bin/mcp-substrate"}}}
+    saved(json.dumps(moved | {"projects": {"/garden": moved}}), Client.CLAUDE_CODE)
+
+    users, projects = client_checks.clients()
+
+    assert users.fix == 'Run `mcp-substrate install claude-code --name "my memory"`.'
+    assert projects.fix.startswith('Under "projects"')

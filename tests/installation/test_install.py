@@ -184,6 +184,7 @@ def test_flags_and_the_shells_variables_go_into_the_entry(home, monkeypatch):
     monkeypatch.setenv("SUBSTRATE_HOME", "memory")
     monkeypatch.setenv("SUBSTRATE_TIMEZONE", "Asia/Tokyo")
     monkeypatch.setenv("NEO4J_PASSWORD", "s3cret")
+    monkeypatch.setenv("SUBSTRATE_JAVA_OPTIONS", "-Xss2m")
 
     output = install("--timezone", "Europe/Berlin", "--db-url", "bolt://graph.invalid")
 
@@ -192,6 +193,7 @@ def test_flags_and_the_shells_variables_go_into_the_entry(home, monkeypatch):
         "NEO4J_PASSWORD": "s3cret",
         "SUBSTRATE_TIMEZONE": "Europe/Berlin",
         "SUBSTRATE_HOME": str(home / "memory"),
+        "SUBSTRATE_JAVA_OPTIONS": "-Xss2m",
     }
     assert "s3cret" not in output
 
