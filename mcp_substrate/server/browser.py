@@ -4,6 +4,7 @@ import json
 import secrets
 import socket
 from dataclasses import replace
+from datetime import UTC
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
@@ -34,6 +35,8 @@ def restricted(settings: Settings) -> Settings:
     return replace(
         settings,
         read_only=True,
+        # The page shows UTC, and a time that is typed as it is shown must be that instant.
+        zone=UTC,
         toolsets=frozenset({Toolset.KNOWLEDGE, Toolset.TEMPORAL}),
         max_chars=_MAX_CHARS,
         embedding_model="none",

@@ -1,7 +1,9 @@
 """The explorer in a real browser. The tests only read, so they share one store and one page."""
 
 from contextlib import closing
+from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
+from zoneinfo import ZoneInfo
 
 import httpx2
 import pytest
@@ -35,7 +37,8 @@ def story(address, wipe, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def site(story):
-    with served(story.runner.settings) as address:
+    # The page shows and reads UTC, whatever the store's zone.
+    with served(replace(story.runner.settings, zone=ZoneInfo("Asia/Tokyo"))) as address:
         yield address
 
 
