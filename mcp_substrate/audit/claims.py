@@ -14,6 +14,7 @@ from mcp_substrate.audit.plan import Plan
 from mcp_substrate.audit.references import Reference
 from mcp_substrate.audit.running import Run
 from mcp_substrate.audit.values import is_number, shown
+from mcp_substrate.model import names
 from mcp_substrate.model.deadline import Deadline
 from mcp_substrate.model.errors import InvalidArgument, InvalidTime
 from mcp_substrate.model.written_times import parse_time
@@ -141,6 +142,31 @@ class _Case:
         self._deadline.check()
         return [i for i, item in enumerate(self.items) if self.same(item, claimed)]
 
+    def refuse_near_miss(self, claimed: Any) -> None:
+        """An item that is only written otherwise than the list has it proves no absence."""
+        self._deadline.check()
+        items = [item for item in self.items if item is not None]
+        if items and not any(_is_comparable(item, claimed) for item in items):
+            raise InvalidArgument(
+                f"{shown(claimed)} could never match an item such as {shown(items[0])}."
+            )
+        for item in items:
+            if self._resembles(item, claimed):
+                raise InvalidArgument(f"It has {shown(item)}, which {shown(claimed)} may mean.")
+
+    def _resembles(self, actual: Any, claimed: Any) -> bool:
+        """A name in another case, or a time within the day, month or year claimed."""
+        if isinstance(actual, str) and isinstance(claimed, str):
+            if values.instant(actual) is not None:
+                return actual.startswith(claimed.strip())
+            return names.key(actual) == names.key(claimed)
+        parts = _decoded(claimed)
+        if isinstance(actual, dict) and isinstance(parts, dict):
+            return all(k in actual and self._resembles(actual[k], v) for k, v in parts.items())
+        if isinstance(actual, list) and isinstance(parts, list):
+            return len(actual) == len(parts) and all(map(self._resembles, actual, parts))
+        return self.same(actual, claimed)
+
     def listed(self, expected: Any) -> list[Any]:
         """`expected` as a list of items, of which it may be just one."""
         if expected is None:
@@ -169,6 +195,15 @@ def _decoded(claimed: Any) -> Any:
         return json.loads(claimed, parse_constant=str) if isinstance(claimed, str) else claimed
     except (ValueError, RecursionError):
         return claimed
+
+
+def _is_comparable(actual: Any, claimed: Any) -> bool:
+    if isinstance(actual, str):
+        return type(claimed) in (str, int)
+    claimed = _decoded(claimed)
+    if isinstance(actual, dict):
+        return isinstance(claimed, dict) and claimed.keys() <= actual.keys()
+    return is_number(claimed) if is_number(actual) else type(actual) is type(claimed)
 
 
 def _claimed_part(actual: Any, claimed: Any) -> Any:
@@ -224,11 +259,19 @@ def _set(case: _Case, expected: Any) -> _Ruling:
 
 def _none(case: _Case, expected: Any) -> _Ruling:
     """Without `expected`, that there is nothing. With it, that those items are not there."""
-    if isinstance(_decoded(expected), bool | None) or expected in ([], "[]", "", 0):
+    if _decoded(expected) is False:
+        raise InvalidArgument("`none` cannot be negated. Claim a `count` or a `member`.")
+    # As text, 0 is a count, unless the list has items of which it could be one.
+    items = case.value if isinstance(case.value, list) else []
+    is_zero = expected == "0" and not any(is_number(_decoded(item)) for item in items)
+    if is_zero or isinstance(_decoded(expected), bool | None) or expected in ([], "[]", "", 0):
         is_nothing = case.value in (None, [], {}, 0)
         return _Ruling(is_nothing and (case.is_whole or None), case.value, 0)
     claimed = case.listed(expected)
     present = case.vouched(claimed, case.places(claimed))
+    if not present:
+        for item in claimed:
+            case.refuse_near_miss(item)
     return _Ruling(not present and (case.is_whole or None), present)
 
 

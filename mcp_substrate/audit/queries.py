@@ -1,6 +1,7 @@
 """What the text of a Cypher step says about how far its rows can be relied on."""
 
 import re
+from collections.abc import Iterable
 
 from mcp_substrate.model import cypher_guard
 from mcp_substrate.model.errors import InvalidArgument
@@ -14,11 +15,13 @@ _UNREPEATABLE = re.compile(
 )
 _READS = re.compile(r"\b(?:MATCH|CALL\s+db)\b|\b(?:EXISTS|COUNT)\s*\{|\)\s*<?-[-\[]", re.I)
 _LITERAL = r"(?:\$[\w.]+|''|-?\d+(?:\.\d+)?|true|false)"
-_GIVEN = re.compile(
-    rf"(?:\b(?:RETURN|WITH|DISTINCT)|,)\s*(?:{_LITERAL}|\[(?:\s*{_LITERAL}\s*,?)*\])"
-    r"\s+AS\s+(\w+|`[^`]+`)",
-    re.I,
+_CONSTANT = rf"(?:{_LITERAL}(?:\s*[-+*/]\s*{_LITERAL})*|\[(?:\s*{_LITERAL}\s*,?)*\])"
+_NAMED = re.compile(
+    rf"(?:\b(?:RETURN|WITH|DISTINCT)|,)\s*(?:{_CONSTANT}|(\w+))\s+AS\s+(\w+|`[^`]+`)", re.I
 )
+_NODE = re.compile(r"\(\s*(\w*+)\s*((?::[\w\s:|&!]*+)?)(\{[^{}]*+\})?")
+_OTHER_NODE = re.compile(r"\b(?:EntityVersion|Session|Domain)\b")
+_NO_ENTITY = re.compile(r"-\s*\[\s*(\w+)|HAS_STATE[^\]]*+\]\s*->\s*\(\s*(\w+)")
 
 
 def _code(query: str) -> str:
@@ -43,6 +46,25 @@ def reads_store(query: str) -> bool:
     return bool(_READS.search(_code(query)))
 
 
-def given_columns(query: str) -> frozenset[str]:
-    """The columns that are a literal or a parameter under a name."""
-    return frozenset(name.strip("`") for name in _GIVEN.findall(_code(query)))
+def entity_terms(query: str) -> set[str]:
+    """The properties and labels that it may read from `Entity` nodes, which have no clocks."""
+    code = _code(query).replace("`", "")
+    others = {name for names in _NO_ENTITY.findall(code) for name in names if name}
+    terms = set(re.findall(r"\b(labels)\s*\(", code))
+    for name, labels, wanted in _NODE.findall(code):
+        if _OTHER_NODE.search(labels):
+            others.update([name] if name else [])
+        elif name not in others:
+            terms.update(re.findall(r"\w+", labels), re.findall(r"(\w+)\s*:", wanted))
+    read = re.findall(r"(?<![\w$])(\w*+)[.:](\w+)", code)
+    return terms | {term for owner, term in read if owner not in others}
+
+
+def given_columns(query: str, columns: Iterable[str]) -> frozenset[str]:
+    """The columns that hold only literals or parameters, under whatever name."""
+    unnamed = (name for name in columns if f"`{name}`" not in query)
+    found = {name for name in unnamed if re.fullmatch(_CONSTANT, _code(name), re.I)}
+    for variable, name in _NAMED.findall(_code(query)):
+        if not variable or variable in found:
+            found.add(name.strip("`"))
+    return frozenset(found)

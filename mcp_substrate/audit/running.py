@@ -30,6 +30,10 @@ _UNFILTERED = (
     "Its query does not filter by $known_at, and the store has been written to since then. Filter "
     "as read_cypher describes, or save the answer."
 )
+_REWRITTEN = (
+    "Its query reads a property or label of :Entity nodes that may have been rewritten since. Read "
+    "it from the version, through HAS_STATE, or save the answer."
+)
 _DRIFTED = "It no longer gives what was saved, because it reads what later commits rewrote."
 
 
@@ -114,9 +118,12 @@ class Executor:
         # In a transaction of its own, which a faulty query ends.
         call = self._call
         outcome = call.store.read(read, call.deadline, valid_at=valid_at, known_at=known_at)
-        may_drift = not (outcome.is_echo or queries.uses(checked["query"], "known_at"))
-        if may_drift and answers.later_commits(call, known_at, times.LAST).times:
+        if outcome.is_echo or not answers.later_commits(call, known_at, times.LAST).times:
+            return outcome
+        if not queries.uses(checked["query"], "known_at"):
             return replace(outcome, doubt=Doubt(Grade.UNPINNED, _UNFILTERED))
+        if queries.entity_terms(checked["query"]) & answers.rewritten(call, known_at):
+            return replace(outcome, doubt=Doubt(Grade.UNPINNED, _REWRITTEN))
         return outcome
 
     def _pinned(self, receipt: Receipt, step: Step, outcome: Outcome) -> Outcome:
@@ -125,7 +132,7 @@ class Executor:
             return outcome
         if outcome.digest != receipt.saved.digests[step.id]:
             return replace(outcome, doubt=Doubt(Grade.UNPINNED, _DRIFTED))
-        if outcome.doubt.why == _UNFILTERED:
+        if outcome.doubt.why in (_UNFILTERED, _REWRITTEN):
             return replace(outcome, doubt=reading.TOO_LARGE if outcome.partial else Doubt())
         return outcome
 

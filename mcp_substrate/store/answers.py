@@ -13,6 +13,7 @@ from mcp_substrate.store.snapshot import Snapshot
 
 _SAVING_TOOLS = ["run_plan", "check_freshness"]
 _LAST_GENERATION = 2**62
+_STATE = ("description", "status", "confidence", "sources", "t_valid", "t_created", "bounded")
 
 
 class Citation(NamedTuple):
@@ -109,6 +110,15 @@ def later_commits(
         saving_tools=_SAVING_TOOLS,
     )
     return LaterCommits(**row)
+
+
+def rewritten(snapshot: Snapshot, since: Instant) -> set[str]:
+    """The properties and labels that may no longer be on an `Entity` node as they were then."""
+    found: set[str] = set()
+    for row in snapshot.run("answers/rewritten", since=times.to_datetime(since)):
+        found.update(_STATE, row["labels"], ["name"] if row["is_renamed"] else [])
+        found.update(["labels", "ont_type"] if row["labels"] else [])
+    return found
 
 
 def footprints(

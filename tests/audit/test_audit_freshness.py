@@ -124,6 +124,31 @@ def test_a_query_that_ignores_the_pin_is_decided_only_if_it_was_saved(office):
     assert office.known_at in [witness["at"] for witness in check(office, "all")["witnesses"]]
 
 
+def test_a_pinned_query_is_not_trusted_with_what_was_rewritten_on_an_entity(office):
+    def asking(column):
+        query = (
+            "MATCH (e:Entity {name: 'Ann'})-[r:HAS_STATE]->(v) WHERE r.tx_from <= $known_at "
+            f"AND coalesce($known_at < r.tx_to, true) RETURN {column} AS x"
+        )
+        return {"steps": [step("s1", "read_cypher", query=query)], "known_at": known_at}
+
+    def verdict(column):
+        return office.call("check_freshness", **asking(column))["verdict"]
+
+    known_at = office.known_at
+    save(office, "id", *asking("e.id")["steps"])
+    office.evolve("Ann", "Promoted.", reason="corrected")
+
+    claims = [{"kind": "value", "from": "s1.result[0].x", "expected": "Promoted."}]
+    [found] = office.call("verify_claims", claims=claims, **asking("e.description"))["verdicts"]
+    assert (found["verdict"], verdict("e.description")) == ("unverifiable", "UNDECIDABLE")
+    assert (verdict("v.description"), verdict("e.name")) == ("STALE", "FRESH")
+    office.evolve("Bo", rename_to="Bob")
+    assert check(office, "id")["verdict"] == "FRESH"
+    office.evolve("Ann", rename_to="Anna")
+    assert (verdict("e.id"), check(office, "id")["verdict"]) == ("UNDECIDABLE", "STALE")
+
+
 def test_a_plan_that_now_fails_is_stale_and_keeps_its_generation(office):
     save(office, "first", reach("Bo"), senders("s2", nodes=ref("s1.rows[*].name")))
     save(office, "child", counting("first", "s2.rows"))
