@@ -17,7 +17,16 @@ _OTHER_FORMATS = {
     b"<?xml": "XML. Save the table as CSV",
 }
 _ARCHIVE = re.compile(rb'\{\s*"archive"\s*:\s*\{[^{}]*"of"\s*:\s*"mcp-substrate"')
+_BACKUP = re.compile(rb'(\xef\xbb\xbf)?\{[^\n]*"mcp-substrate-backup"\s*:')
 _JSON = re.compile(r'\s*(\{\s*("|$)|\[\s*(\{|\[|$)|\[.*,.*\]\s*$)')
+
+
+def refuse_backup(source: Source) -> None:
+    if _BACKUP.match(source.head):
+        raise InvalidArgument(
+            f"{source.path.name!r} is a backup that a migration wrote. Load it with "
+            "`mcp-substrate migrate restore`."
+        )
 
 
 def refuse_archive(source: Source) -> None:

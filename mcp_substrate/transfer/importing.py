@@ -81,6 +81,7 @@ class _Import:
             return self._memories(readers.read_folder(path, options, zone), name, domain)
         source = Source(path)
         formats.refuse_archive(source)
+        formats.refuse_backup(source)
         if memories := readers.read_file(source, options, zone):
             return self._memories(memories, name, domain, source.compression)
         if options.only is not None:

@@ -14,6 +14,7 @@ import pytest
 from mcp_substrate import InvalidArgument, Substrate
 from mcp_substrate.model import times
 from mcp_substrate.transfer.memories import readers, wording
+from mcp_substrate.transfer.migrate import backups, migration
 from mcp_substrate.transfer.options import Options
 from mcp_substrate.transfer.source import Source
 
@@ -309,3 +310,59 @@ def test_what_holds_no_memory_is_refused_with_advice(save, dry):
         dry(save("").parent)
     with pytest.raises(InvalidArgument, match="no memory that can be read"):
         dry(save('{"entities": [], "relations": []}'))
+
+
+def test_an_sqlite_file_that_is_cut_within_its_last_page_is_refused(save):
+    with pytest.raises(InvalidArgument, match="cut short"):
+        records(save((SAMPLES / "iglegais.db").read_bytes()[:-100]))
+
+
+def test_an_unfinished_write_to_an_sqlite_file_is_not_read(save):
+    path = save((SAMPLES / "mem0" / "history.db").read_bytes())
+    committed = texts(records(path))
+    with closing(sqlite3.connect(path, isolation_level=None)) as owner:
+        owner.executescript("PRAGMA cache_size = 1; BEGIN; UPDATE history SET new_memory = 'x';")
+        # Enough to push the change out of the cache and into the file.
+        owner.execute("CREATE TABLE filler AS SELECT zeroblob(200000)")
+        assert texts(records(path)) == committed
+
+
+@pytest.mark.parametrize("left", ["", '{"results": [{"id": "a', '{\n "results": [\n  {\n   "id'])
+def test_a_broken_dump_does_not_give_its_users_history_to_another(tmp_path, left):
+    folder = shutil.copytree(SAMPLES / "mem0", tmp_path / "mem0")
+    (folder / "config.json").write_text('{"user_id": "anonymous"}')
+    (folder / "tomas.json").rename(folder / "tomas.JSON")
+    assert {"mira", "tomas"} <= {ref.space for ref in records(folder).things}
+
+    (folder / "tomas.JSON").write_text(left)
+    with pytest.raises(InvalidArgument, match=r"tomas\.JSON"):
+        records(folder)
+
+
+@pytest.mark.parametrize(
+    ("link", "is_kept"),
+    [("lease.pdf", True), ("Mill|the old place", True), ("Mill#Rent", True), ("Mill|Mill", False)],
+)
+def test_a_closing_list_stays_in_the_text_if_connections_cannot_hold_it(save, link, is_kept):
+    save("By the river.", "Mill.md")
+    note = f"We rent it.\n\n- see [[{link}]] (signed)"
+    found = texts(records(save(note, "Home.md").parent))
+    assert found["Home"] == [note if is_kept else "We rent it."]
+
+
+def test_a_migrations_backup_is_sent_to_the_command_that_reads_it(dry, tmp_path):
+    backup = backups.write(tmp_path, "store", migration.Graph(), 0)
+    with pytest.raises(InvalidArgument, match="migrate restore"):
+        dry(backup)
+    with (
+        Substrate.open(home=tmp_path / "home") as substrate,
+        pytest.raises(InvalidArgument, match="migrate restore"),
+    ):
+        substrate.restore(backup, dry_run=True)
+
+
+def test_a_user_without_a_dump_stays_apart_from_the_one_who_has_one(tmp_path):
+    folder = shutil.copytree(SAMPLES / "mem0", tmp_path / "mem0")
+    his = {ref.name for ref in records(folder).things if ref.space == "tomas"}
+    (folder / "tomas.json").unlink()
+    assert {ref.space for ref in records(folder).things if ref.name in his} == {""}

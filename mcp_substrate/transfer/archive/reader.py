@@ -9,6 +9,7 @@ from typing import Any
 
 from mcp_substrate.model.errors import InvalidArgument, UnknownFormat
 from mcp_substrate.store.contents import Record
+from mcp_substrate.transfer import formats
 from mcp_substrate.transfer.archive import lines
 from mcp_substrate.transfer.archive.grammar import KINDS, Grammar
 from mcp_substrate.transfer.archive.lines import Malformed
@@ -73,6 +74,7 @@ class Archive:
         except Malformed:
             kind, header = "", {}
         if kind != lines.HEADER or header.get("of") != lines.NAME:
+            formats.refuse_backup(self._source)
             raise InvalidArgument(
                 f"{self.name!r} does not begin as an archive of mcp-substrate does. Name a file "
                 "that `mcp-substrate export` wrote; for other files use `mcp-substrate import`."

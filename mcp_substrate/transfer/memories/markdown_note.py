@@ -55,6 +55,8 @@ class Field(NamedTuple):
 class Note(NamedTuple):
     fields: dict[str, Field]
     body: str
+    closing: str
+    """A list of nothing but relations that follows the body."""
     links: list[Link]
     observations: list[Observation]
     doubt: str | None
@@ -78,15 +80,19 @@ def parse(text: str) -> Note:
             when = dated[3] or dated[4] or dated[5]
             observations.append(Observation(line, dated[1] or "", dated[2] or "", when, dated[6]))
         links += _links(line, prose, is_item)
-    return Note(fields, _without_relations(body.strip("\n").rstrip()), links, observations, doubt)
+    return Note(fields, *_parted(body.strip("\n").rstrip()), links, observations, doubt)
 
 
-def _without_relations(body: str) -> str:
+def wiki_links(text: str) -> list[str]:
+    return _WIKI_LINK.findall(text)
+
+
+def _parted(body: str) -> tuple[str, str]:
     """A closing list of nothing but relations is not text, unless a heading announces it."""
     before, _, last = body.rpartition("\n\n")
     is_list = all(line[:2] == "- " and _RELATION.fullmatch(line[2:]) for line in last.split("\n"))
     is_open = before.rstrip().rpartition("\n")[2].startswith("#") or before.count("```") % 2
-    return before.rstrip() if is_list and not is_open else body
+    return (before.rstrip(), last) if is_list and not is_open else (body, "")
 
 
 def _fields(front: str) -> dict[str, Field]:

@@ -136,17 +136,22 @@ class Collection:
         memories = self._memories
         memories.times = f"written times, in {self._zone} unless they name a zone"
         spaces = {memory.space for memory in self._by_id.values() if memory.latest}
-        # The history does not say whose a memory was, but a dump of one user leaves no doubt.
         sole = next(iter(spaces)) if len(spaces) == 1 else ""
+        # The history does not say whose a memory was. One that is in use and in no dump shows that
+        # there may be other users.
+        ownerless = [memory for memory in self._by_id.values() if not memory.latest]
+        presumed = "" if any(memory.history[-1].text for memory in ownerless) else sole
         for key, memory in self._by_id.items():
             steps = self._steps(memory)
             first = steps[0].value.description if steps[0].value else ""
-            ref = cells.unnamed(memories, memory.space or sole, first, key)
+            space = memory.space or (sole if memory.latest else presumed)
+            ref = cells.unnamed(memories, space, first, key)
             memories.add(Thing(memory.place, ref, steps, key=f"mem0:{key}"[:500]))
-        if ownerless := sum(not memory.latest for memory in self._by_id.values()):
+        if ownerless:
             memories.notes.append(
                 f"Memories that only the history knows, which does not say whose they are: "
-                f"{ownerless}. To keep users apart, import a folder with history.db and a dump."
+                f"{len(ownerless)}. To keep users apart, import a folder with history.db and a "
+                "whole dump for each user."
             )
         for place, record in self._relations:
             with memories.row(*place):

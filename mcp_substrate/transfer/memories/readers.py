@@ -179,14 +179,31 @@ def _read_zip(source: Source, options: Options, zone: tzinfo) -> Memories | None
     return memories
 
 
+def _is_dump(source: Source, options: Options) -> bool:
+    """A broken one is refused: without it, its user's history would pass for another's."""
+    name = source.path.name
+    try:
+        if _json_format(source, options) == "mem0":
+            return True
+        found = json_text.values(source.text(source.encoding(options.encoding)))
+        is_json = any(isinstance(value, dict | list) for _, value in found)
+    except InvalidArgument as error:
+        raise InvalidArgument(f"{name!r}: {error}") from None
+    if not is_json:
+        raise InvalidArgument(
+            f"{name!r} is empty or not whole JSON. Export it again, or take it out of the folder."
+        )
+    return False
+
+
 def _read_mem0_folder(folder: Path, options: Options, zone: tzinfo) -> Memories:
     memories = Memories("mem0")
     collection = mem0.Collection(memories, options, zone)
     if (history := folder / "history.db").is_file():
         with sqlite_file.opened(Source(history)) as tables:
             collection.read_history(tables)
-    for path in sorted(path for path in folder.glob("*.json*") if path.is_file()):
-        if _json_format(source := Source(path), options) == "mem0":
+    for path in sorted(path for path in folder.glob("[!.]*.[jJ][sS][oO][nN]*") if path.is_file()):
+        if _is_dump(source := Source(path), options):
             earlier = len(memories.bad)
             collection.read_json(source.text(source.encoding(options.encoding)))
             for row in memories.bad[earlier:]:

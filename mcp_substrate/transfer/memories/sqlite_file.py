@@ -4,7 +4,7 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -41,17 +41,21 @@ def _cell(value: object) -> object:
 @contextmanager
 def opened(source: Source) -> Iterator[Tables]:
     path = source.path.resolve()
-    log = path.with_name(f"{path.name}-wal")
+    # Without these, the file can lack what was committed, or hold what was not.
+    logs = [end for end in ("-wal", "-journal") if Path(f"{path}{end}").exists()]
     with ExitStack() as stack:
-        if path.with_name(f"{path.name}-shm").exists() and log.exists():
+        if "-wal" in logs and Path(f"{path}-shm").exists():
             # Its owner may be running, and SQLite's own locks then give a consistent view.
             mode = "mode=ro"
-        elif source.compression or log.exists():
+        elif source.compression or logs:
+            original = path
             path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "copy")
             with source.open() as content, path.open("wb") as copy:
                 shutil.copyfileobj(content, copy)
-            if log.exists():
-                shutil.copyfile(log, f"{path}-wal")
+            for end in logs:
+                # Its owner deletes it at the end of a write.
+                with suppress(FileNotFoundError):
+                    shutil.copyfile(f"{original}{end}", f"{path}{end}")
             mode = "mode=rw"
         else:
             mode = "immutable=1"
@@ -59,6 +63,10 @@ def opened(source: Source) -> Iterator[Tables]:
             with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as connection:
                 connection.text_factory = _cell
                 connection.execute("BEGIN")
+                # SQLite itself reads the missing part of a last page as zeros.
+                [(page_size,)] = connection.execute("PRAGMA page_size")
+                if path.stat().st_size % page_size:
+                    raise sqlite3.DatabaseError("it is cut short")
                 yield Tables(connection)
         except sqlite3.Error as error:
             raise InvalidArgument(

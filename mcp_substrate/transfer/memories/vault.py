@@ -69,6 +69,13 @@ def read(
                 memories.notes.append(f"The front matter of {within!r} {note.doubt}: kept as text.")
     targets = _Targets(files, memories)
     for file in files:
+        if not all(
+            targets.only_names(x, file) for x in markdown_note.wiki_links(file.note.closing)
+        ):
+            # Connections would not hold all that the list says, so it stays in the text too.
+            whole = file.note._replace(body=f"{file.note.body}\n\n{file.note.closing}".lstrip("\n"))
+            thing = memories.things[file.ref]
+            thing.steps = _thing(thing.place, file.path, whole, memories, options, zone).steps
         for link in file.note.links:
             with memories.row(link.line, file.within) as place:
                 target = targets.find(link.target, file)
@@ -161,6 +168,14 @@ class _Targets:
         for text, file in (pair for way in ways for pair in way):
             self._exact.setdefault(text, file.ref)
             self._loose.setdefault(_loosely(text), file.ref)
+
+    def only_names(self, written: str, origin: _File) -> bool:
+        """Whether the link is to a whole note, and shows no words of its own."""
+        target, _, shown = written.partition("|")
+        found = self.find(written, origin)
+        if not found or ("#" in target and "#" not in found.name):
+            return False
+        return _loosely(found.name).endswith(_loosely(shown))
 
     def find(self, written: str, origin: _File) -> Ref | None:
         """None for an attachment, or a place in the same note."""
