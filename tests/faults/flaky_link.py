@@ -12,17 +12,20 @@ _COMMIT = b"\x00\x02\xb0\x12\x00\x00"
 class FlakyLink:
     """Set `lose` to "request" or "reply", and that half of the next COMMIT is lost.
 
-    With `stay_down`, no connection gets through after that.
+    With `stay_down`, no connection gets through after that. `target` may change at any time.
     """
 
-    def __init__(self, url):
-        target = urlsplit(url)
-        self._target = (target.hostname, target.port)
+    def __init__(self, target):
+        self.target = target
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets = []
         self.url = f"bolt://127.0.0.1:{self._listener.getsockname()[1]}"
         self.lose, self.stay_down, self.cuts = None, False, 0
         _in_background(self._accept)
+
+    def cut_all(self):
+        sockets, self._sockets = self._sockets, []
+        _hang_up(*sockets)
 
     def close(self):
         _hang_up(self._listener, *self._sockets)
@@ -31,13 +34,21 @@ class FlakyLink:
         with suppress(OSError):
             while True:
                 client, _ = self._listener.accept()
-                if self.stay_down and self.cuts:
+                if (self.stay_down and self.cuts) or not (server := self._dial()):
                     _hang_up(client)
                     continue
-                server, doomed = socket.create_connection(self._target), threading.Event()
-                self._sockets += [client, server]
+                doomed = threading.Event()
+                for each in (client, server):
+                    each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    self._sockets.append(each)
                 _in_background(self._requests, client, server, doomed)
                 _in_background(self._replies, client, server, doomed)
+
+    def _dial(self):
+        target = urlsplit(self.target)
+        with suppress(OSError):
+            return socket.create_connection((target.hostname, target.port))
+        return None
 
     def _requests(self, client, server, doomed):
         with suppress(OSError):

@@ -1,0 +1,108 @@
+"""A store with four servers on it, and the things that can go wrong with them."""
+
+import time
+from contextlib import ExitStack, closing, contextmanager
+
+import psutil
+from chaos_servers import HttpServer, StdioServer
+from flaky_link import FlakyLink
+
+from mcp_substrate.localdb import LocalDatabase
+
+TIME_LIMIT_S = 15
+
+
+@contextmanager
+def running(folder, random):
+    """Over each transport, one server on the local database and one that has only its URL."""
+    with ExitStack() as stack:
+        database = LocalDatabase(folder / "home", gds=False)
+        stack.callback(database.stop)
+        endpoint = database.start()
+        link = stack.enter_context(closing(FlakyLink(endpoint.url)))
+        log = stack.enter_context((folder / "servers.log").open("ab", buffering=0))
+        local = {
+            "SUBSTRATE_HOME": str(database.home),
+            "SUBSTRATE_EMBEDDING_MODEL": "none",
+            "NEO4J_READ_TIMEOUT": str(TIME_LIMIT_S),
+        }
+        remote = local | {"NEO4J_URL": link.url, "NEO4J_PASSWORD": endpoint.password}
+        (skew := folder / "skew").touch()
+        servers = [
+            kind(variables, skew, log)
+            for kind in (StdioServer, HttpServer)
+            for variables in (local, remote)
+        ]
+        for server in servers:
+            stack.callback(server.kill)
+            server.start()
+        yield Site(database, link, servers, skew, random)
+
+
+class Site:
+    """Each fault returns once it is over."""
+
+    def __init__(self, database, link, servers, skew, random):
+        self.database, self.servers = database, servers
+        self._link, self._skew, self._random = link, skew, random
+        self.longest_pause_s = 1
+
+    @property
+    def faults(self):
+        return [
+            self.lose_a_commit,
+            self.lose_an_acknowledgement,
+            self.cut_every_connection,
+            self.set_the_clock_back,
+            self.pause_a_server,
+            self.kill_a_server,
+            self.pause_neo4j,
+            self.kill_neo4j,
+            self.restart_neo4j,
+        ]
+
+    def lose_a_commit(self, half="request"):
+        self._link.lose = half
+        while self._link.lose:
+            time.sleep(0.05)
+
+    def lose_an_acknowledgement(self):
+        self.lose_a_commit("reply")
+
+    def cut_every_connection(self):
+        self._link.cut_all()
+
+    def set_the_clock_back(self):
+        with self._skew.open("ab") as file:
+            file.write(b"." * self._random.choice((2, 90, 7_200)))
+
+    def pause_a_server(self):
+        self._pause(self._random.choice(self.servers).process.pid)
+
+    def kill_a_server(self):
+        server = self._random.choice(self.servers)
+        server.kill()
+        server.start()
+
+    def pause_neo4j(self):
+        self._pause(self.database.start().pid)
+
+    def kill_neo4j(self):
+        process = psutil.Process(self.database.start().pid)
+        process.kill()
+        # Nobody starts it but the servers that use the local database.
+        while not (endpoint := self.database.status()) or endpoint.pid == process.pid:
+            time.sleep(0.1)
+        self._link.target = endpoint.url
+
+    def restart_neo4j(self):
+        self.database.stop()
+        self._link.target = self.database.start().url
+
+    def _pause(self, pid):
+        process = psutil.Process(pid)
+        process.suspend()
+        try:
+            time.sleep(self._random.uniform(0.2, 1) * self.longest_pause_s)
+        finally:
+            process.resume()

@@ -1,0 +1,76 @@
+"""Holds what the clients were told against what the store has afterwards."""
+
+from collections import defaultdict
+from datetime import datetime
+
+from chaos_clients import BATCH, UNSURE
+
+OUTAGE = ("timed_out", "unavailable", "starting", *UNSURE)
+_TRACES = """
+MATCH (v:EntityVersion) RETURN v.description AS mark, v.t_created AS at
+UNION ALL
+MATCH ()-[c:CAUSING]->() RETURN c.label AS mark, c.tx_from AS at
+"""
+
+
+def traces(store):
+    """For each mark, the commit time of every version or connection that bears it."""
+    found, cursor = defaultdict(list), None
+    query = f"CALL () {{ {_TRACES} }} RETURN mark, at ORDER BY mark"
+    while True:
+        page = store.read_cypher(query, cursor=cursor)
+        for row in page["result"]:
+            found[row["mark"]].append(datetime.fromisoformat(row["at"]))
+        if not (cursor := page["next_cursor"]):
+            return found
+
+
+def odd_refusals(calls):
+    return [call for call in calls if call.code not in (None, *OUTAGE)]
+
+
+def broken_writes(calls, found):
+    """Writes that were lost, doubled, stored in part, or stored although they were refused."""
+
+    def kept_its_word(call):
+        stored = found.get(call.mark, [])
+        size = BATCH if call.tool.startswith("create") else 1
+        if not call.code:
+            return stored == [_known_at(call)] * size
+        return not stored or (call.code in UNSURE and stored == stored[:1] * size)
+
+    return [call for call in calls if call.mark and not kept_its_word(call)]
+
+
+def stale_calls(calls):
+    """Calls that did not see a commit which some client had been told of before they began."""
+    answered = [call for call in calls if not call.code]
+    by_end = iter(sorted(answered, key=lambda call: call.ended))
+    waiting, newest, stale = next(by_end), None, []
+    for call in sorted(answered, key=lambda call: call.began):
+        while waiting and waiting.ended < call.began:
+            newest = max(filter(None, (newest, _known_at(waiting))))
+            waiting = next(by_end, None)
+        if newest and (_known_at(call) <= newest if call.mark else _known_at(call) < newest):
+            stale.append(call)
+    return stale
+
+
+def changed_reads(calls, store):
+    """Reads that give other facts when they are repeated at their own two clocks."""
+
+    def repeat(call):
+        clocks = {clock: call.reply[clock] for clock in ("valid_at", "known_at")}
+        if call.tool.startswith("temporal"):
+            del clocks["valid_at"]
+        return getattr(store, call.tool)(**call.arguments, **clocks)
+
+    def facts(call, reply):
+        return reply | {"valid_at": None} if call.tool.startswith("temporal") else reply
+
+    answered = [call for call in calls if not call.code]
+    return [call for call in answered if facts(call, repeat(call)) != facts(call, call.reply)]
+
+
+def _known_at(call):
+    return datetime.fromisoformat(call.reply["known_at"])
