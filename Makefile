@@ -57,5 +57,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.installed-dev: $(BUILD_INPUTS) | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --editable '.[dev]'
 	@touch $@ .venv/.installed

@@ -104,6 +104,9 @@ class Bolt:
         self.cache = cache
         self.domains: dict[tuple[str, str], Domain] = {}
         self.models = models
+        self._lock = threading.Lock()
+        self._users = 0
+        self._closing = False
         # On a cluster, bookmarks make this process's reads wait for its own writes.
         routed = address.url.startswith("neo4j")
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager() if routed else None
@@ -128,7 +131,26 @@ class Bolt:
         return shown_url(self.address.url)
 
     def close(self) -> None:
-        self.driver.close()
+        """Close once the last user has left: the driver's own `close` is not safe before that."""
+        with self._lock:
+            is_last, self._closing = not self._closing and not self._users, True
+        if is_last:
+            self.driver.close()
+
+    @contextmanager
+    def _in_use(self) -> Iterator[None]:
+        with self._lock:
+            if self._closing and not self._users:
+                raise ConnectionLost("The connection to Neo4j was closed. Try again.")
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                is_last = self._closing and not self._users
+            if is_last:
+                self.driver.close()
 
     def check_server(self) -> str:
         """Log in, refuse a server that is too old for our statements, and say which it is."""
@@ -145,7 +167,7 @@ class Bolt:
     def run(self, name: str, deadline: Deadline, /, **parameters: object) -> list[dict[str, Any]]:
         """All rows of a statement of `cypher/`, in a write transaction of its own."""
         query = neo4j.Query(statement(name).text, timeout=_timeout_s(deadline))
-        with self.translating(deadline), self._session(write=True) as session:
+        with self._in_use(), self.translating(deadline), self._session(write=True) as session:
             return _rows(session.run(query, parameters))
 
     @contextmanager
@@ -153,14 +175,15 @@ class Bolt:
         """A transaction that the server stops when the deadline passes or is cancelled."""
         call = uuid.uuid4().hex
         terminator = threading.Thread(target=self._terminate, args=(call,), daemon=True)
-        session = self._session(write=write)
-        try:
-            with deadline.on_cancel(terminator.start):
-                yield Transaction(self, session, call, deadline, write=write)
-        finally:
-            # Closing rolls back. If that fails, the server has dropped the transaction anyway.
-            with suppress(exceptions.GqlError, OSError):
-                session.close()
+        with self._in_use():
+            session = self._session(write=write)
+            try:
+                with deadline.on_cancel(terminator.start):
+                    yield Transaction(self, session, call, deadline, write=write)
+            finally:
+                # Closing rolls back. If that fails, the server has dropped the transaction anyway.
+                with suppress(exceptions.GqlError, OSError):
+                    session.close()
 
     def _session(self, *, write: bool, after: neo4j.Bookmarks | None = None) -> neo4j.Session:
         return self.driver.session(

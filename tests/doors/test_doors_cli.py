@@ -151,7 +151,7 @@ def test_the_demo_tells_its_story_and_leaves_nothing_behind(scratch, tmp_path):
         assert fact in done.stdout
     assert "<- A wet summer" in done.stdout
     assert "Two shops got it: refuted, it is 1" in done.stdout
-    assert done.stdout.split()[-4:] == ["Now", "also:", "Corner", "cafe"]
+    assert "Now also: Corner cafe That store is now deleted." in " ".join(done.stdout.split())
     assert list(folder.iterdir()) == []
     assert not (tmp_path / "home").exists()
     eventually(lambda: not processes_in(folder))

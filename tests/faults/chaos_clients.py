@@ -31,9 +31,9 @@ class Client:
 
     def run(self, stop):
         while not stop.is_set():
-            if self.step().code:
-                # As a patient client would. It also keeps an outage from filling the history.
-                stop.wait(0.3)
+            call = self.step()
+            # Neither quick reads nor an outage's refusals should crowd out the writes.
+            stop.wait(0.3 if call.code else 0 if call.mark else 0.1)
 
     def step(self):
         tool, arguments, mark = self._next()

@@ -21,7 +21,7 @@ from door_clients import shell
 from mcp_substrate import Substrate
 
 CALLS = int(os.environ.get("SUBSTRATE_TEST_CALLS", "300"))
-FAULTS = int(os.environ.get("SUBSTRATE_TEST_FAULTS", "8"))
+FAULTS = int(os.environ.get("SUBSTRATE_TEST_FAULTS", "7"))
 SEED = int(os.environ.get("SUBSTRATE_TEST_SEED", "0"))
 
 

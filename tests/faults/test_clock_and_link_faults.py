@@ -9,6 +9,8 @@ from flaky_link import FlakyLink
 from invariants import violations
 
 from mcp_substrate.model import times
+from mcp_substrate.model.deadline import Deadline
+from mcp_substrate.store.address import ConnectionLost
 
 
 @pytest.fixture
@@ -72,3 +74,18 @@ def test_a_commit_that_cannot_be_checked_is_reported_as_unknown(remote, link, ra
     link.stay_down = False
     assert history(remote) == ["A planet.", "A dwarf planet."]
     assert violations(raw) == []
+
+
+def test_a_connection_that_another_call_gives_up_serves_those_under_way(notebook):
+    store = notebook.runner.store
+
+    def read(snapshot):
+        store.database.discard(snapshot.transaction.bolt)
+        return snapshot.transaction.bolt, snapshot.run("domains/all")
+
+    given_up, domains = store.read(read, Deadline(None))
+
+    assert len(domains) == 1
+    with pytest.raises(ConnectionLost, match="closed"):
+        given_up.run("clock/read", Deadline(None))
+    assert notebook.call("list_domains")["total"] == 1

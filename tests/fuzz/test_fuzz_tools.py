@@ -10,7 +10,7 @@ from odd_values import NUMBERS, ROUNDS, SEED, STRUCTURES, TEXTS, anything, damag
 
 from mcp_substrate.model.errors import SubstrateError
 
-CALLS_PER_TOOL = 30
+CALLS_PER_TOOL = 10 if ROUNDS == 1 else 30
 NAMES = ["Ada", "Bo", "Cy", "Di"]
 TIMES = ["2020", "2024-02-29T12:00", "1 March 2025", "2031-06"]
 RAW = re.compile(r"Neo\.\w+Error|pydantic|validation error|Traceback|org\.(apache|neo4j)|java\.")

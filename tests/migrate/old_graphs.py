@@ -8,8 +8,10 @@ import json
 import random
 from collections import Counter
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import invariants
+from neo4j.exceptions import ConstraintError
 
 from mcp_substrate import migration
 
@@ -196,7 +198,8 @@ def load(raw, lines):
             "times": times,
         }
 
-    raw(
+    create = partial(
+        raw,
         """
         UNWIND $nodes AS row
         CREATE (n) SET n = row.properties, n:$(row.labels)
@@ -212,6 +215,13 @@ def load(raw, lines):
         nodes=[row(line) for line in lines if "node" in line],
         edges=[row(line) for line in lines if "relationship" in line],
     )
+    try:
+        create()
+    except ConstraintError:
+        # An earlier test left them. Dropping them each time would void all of Neo4j's plans.
+        for rule in raw("SHOW CONSTRAINTS YIELD name WHERE name STARTS WITH 'substrate_'"):
+            raw(f"DROP CONSTRAINT {rule['name']}")
+        create()
 
 
 def stored(raw):
