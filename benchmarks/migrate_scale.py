@@ -8,6 +8,7 @@ of the whole command, with its backup. Memory is the command's peak, without Neo
 """
 
 import argparse
+from itertools import pairwise
 
 import neo4j
 from archive import run
@@ -45,22 +46,31 @@ FILL = [
     WITH line[i - 1] AS before, line[i] AS after
     CREATE (before)-[:NEXT_SESSION]->(after)
     """,
-    """
-    MATCH (version:System) WITH version ORDER BY version.t_created
-    WITH version.name AS name, collect(version) AS chain ORDER BY chain[0].t_created
-    WITH collect(chain) AS chains
-    UNWIND range(0, size(chains) - 1) AS n
-    WITH n, chains[n] AS chain, chains[n][n % 2 * 3] AS source, chains[n / 2][3] AS target
-    CALL (chain, source, target) {
-      CREATE (source)-[:REQUIRING {t_created: chain[3].t_created + duration('PT1H')}]->(target)
-      WITH chain
-      UNWIND range(1, size(chain) - 1) AS i
-      WITH chain[i] AS newer, chain[i - 1] AS older
-      CREATE (newer)-[:EVOLVED_FROM]->(older)
-    } IN TRANSACTIONS OF 5000 ROWS
-    """,
 ]
+CHAINS = """
+MATCH (version:System) WITH version ORDER BY version.t_created
+WITH version.name AS name, collect(version) AS chain ORDER BY chain[0].t_created
+RETURN [version IN chain | elementId(version)]
+"""
+EDGES = """
+UNWIND $pairs AS pair
+CALL (pair) {
+  MATCH (source) WHERE elementId(source) = pair[0]
+  MATCH (target) WHERE elementId(target) = pair[1]
+  CREATE (source)-[edge:$($type)]->(target) SET edge.t_created = datetime($at)
+} IN TRANSACTIONS OF 5000 ROWS
+"""
 SIZE = "RETURN COUNT { () } AS nodes, COUNT { ()-->() } AS edges"
+
+
+def fill(session, versions):
+    for statement in FILL:
+        session.run(statement, versions=versions).consume()
+    chains = session.run(CHAINS).value()
+    steps = [[newer, older] for chain in chains for older, newer in pairwise(chain)]
+    links = [[chain[n % 2 * 3], chains[n // 2][3]] for n, chain in enumerate(chains)]
+    session.run(EDGES, pairs=steps, type="EVOLVED_FROM", at=None).consume()
+    session.run(EDGES, pairs=links, type="REQUIRING", at="2024-06").consume()
 
 
 def measure(versions):
@@ -69,8 +79,7 @@ def measure(versions):
         neo4j.GraphDatabase.driver(endpoint.url, auth=("neo4j", endpoint.password)) as driver,
         driver.session() as session,
     ):
-        for statement in FILL:
-            session.run(statement, versions=versions).consume()
+        fill(session, versions)
         before = session.run(SIZE).data()
         for direction in ("up", "down"):
             seconds, peak_mb = run(home, "migrate", direction)
