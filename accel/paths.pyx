@@ -85,6 +85,8 @@ cdef class PathSearch:
         cdef Py_ssize_t begin = self.offsets[node], end = self.offsets[node + 1], i
         cdef int64_t useful = limit, work_before = self.work, low, high, leaves, cost
         cdef int32_t e, v
+        if begin == end:
+            return
         if self.fastest and self.cost_to_beat != INT64_MAX:
             useful = min(limit, departure + self.cost_to_beat)
         low, high = (~useful, ~ready) if self.backward else (ready, useful)
