@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from mcp_substrate.cli.progress import starting
+from mcp_substrate.cli.reporting import AsJson
 from mcp_substrate.memory.fields import DEFAULT_DOMAIN
 from mcp_substrate.memory.reports import Consolidation
 from mcp_substrate.registry.runner import Runner
@@ -20,7 +21,7 @@ def consolidate(
     if_due: Annotated[
         int | None, typer.Option(metavar="N", help="Do nothing until N memories are new.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """List duplicate and related memories. With --llm-url, add a synthesis of each cluster.
 

@@ -1,18 +1,14 @@
 """`mcp-substrate import`: a table of connections, or another system's memory."""
 
 import json
-import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
 from rich.console import Console
 
-from mcp_substrate.cli.progress import starting
-from mcp_substrate.model.errors import SubstrateError
-from mcp_substrate.registry import replies
-from mcp_substrate.registry.runner import Runner
+from mcp_substrate.cli.reporting import AsJson, job, present, say
 from mcp_substrate.registry.settings import Settings
 from mcp_substrate.transfer.options import (
     DateOrder,
@@ -73,7 +69,7 @@ def import_file(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what was understood, and write nothing.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
     format: Annotated[Format | None, _reading("The file's format.")] = None,
     header: Annotated[
         bool | None, _reading("Whether a row names the columns.", "--header/--no-header")
@@ -96,7 +92,9 @@ def import_file(
     """
     from mcp_substrate.transfer import importing
 
-    try:
+    with job(
+        settings, as_json=as_json, if_stopped="Run the same command again to resume."
+    ) as runner:
         options = Options(
             format=format,
             columns=columns,
@@ -110,23 +108,11 @@ def import_file(
             only=only,
         )
         login = Login(source_username, source_password, source_database)
-        with (
-            starting() as on_start,
-            closing(Runner(settings, on_start)) as runner,
-            _following(explain=not as_json) as on_progress,
-        ):
+        with _following(explain=not as_json) as on_progress:
             report = importing.import_file(
                 runner, file, domain, options, login=login, dry_run=dry_run, on_progress=on_progress
             )
-    except KeyboardInterrupt:
-        typer.echo("Stopped. Run the same command again to resume.", err=True)
-        raise typer.Exit(130) from None
-    except SubstrateError as error:
-        if not as_json:
-            raise
-        typer.echo(json.dumps(replies.failure(error)))
-        raise typer.Exit(1) from error
-    _say(json.dumps(report) if as_json else "\n".join(_outcome(report)))
+    present(report, _outcome(report), as_json=as_json)
 
 
 @contextmanager
@@ -149,7 +135,7 @@ def _following(*, explain: bool) -> Iterator[OnProgress]:
     def follow(step: Step) -> None:
         if not step.done:
             if explain:
-                _say("\n".join(_explanation(step.understood)))
+                say(_explanation(step.understood))
         elif console.is_interactive:
             bar.update(task, completed=step.done, total=step.total)
             bar.start()
@@ -205,8 +191,3 @@ def _outcome(report: Report) -> Iterator[str]:
         )
     for notice in report["notices"]:
         yield f"Note     {notice}"
-
-
-def _say(text: str) -> None:
-    encoding = sys.stdout.encoding or "utf-8"
-    typer.echo(text.encode(encoding, "backslashreplace").decode(encoding))
