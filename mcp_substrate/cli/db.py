@@ -6,18 +6,19 @@ from typing import Annotated
 import typer
 
 from mcp_substrate.cli.progress import starting
+from mcp_substrate.cli.reporting import AsJson, failures
 from mcp_substrate.localdb import Endpoint, LocalDatabase
 
 app = typer.Typer(help="Start, stop and inspect the local Neo4j.", no_args_is_help=True)
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 ShowPassword = Annotated[bool, typer.Option("--show-password", help="Include the password.")]
 
 
 @app.command()
 def start(as_json: AsJson = False, show_password: ShowPassword = False) -> None:
     """Start the local Neo4j, downloading it the first time, and wait until it is ready."""
-    with starting() as progress:
+    if_stopped = "The local Neo4j may go on starting."
+    with failures(as_json=as_json, if_stopped=if_stopped), starting() as progress:
         endpoint = LocalDatabase().start(progress)
     _present(endpoint, as_json=as_json, show_password=show_password)
 
@@ -36,6 +37,21 @@ def stop(as_json: AsJson = False) -> None:
 def status(as_json: AsJson = False, show_password: ShowPassword = False) -> None:
     """Say whether the local Neo4j is running, and how to connect to it."""
     _present(LocalDatabase().status(), as_json=as_json, show_password=show_password)
+
+
+@app.command()
+def repair() -> None:
+    """Start a local Neo4j that cannot read its log of transactions, by cutting off the damage."""
+    with starting() as progress:
+        kept = LocalDatabase().repair(progress)
+    if not kept:
+        typer.echo("The log of transactions is whole, and the local Neo4j is running.")
+        return
+    typer.echo(
+        "The local Neo4j is running, with all that was written before the damage. What was cut "
+        f"off is in {', '.join(map(str, kept))}. Check the store with `mcp-substrate verify`, and "
+        "its latest writes with `mcp-substrate call get_changes`."
+    )
 
 
 def _present(endpoint: Endpoint | None, *, as_json: bool, show_password: bool) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from mcp_substrate.localdb import space
 from mcp_substrate.localdb.jvm import SHUTDOWN_TIMEOUT_S, Jvm
 from mcp_substrate.localdb.layout import Layout, absolute, default_cache, default_home
 from mcp_substrate.localdb.login import USERNAME, read_password
@@ -76,6 +77,36 @@ class LocalDatabase:
             return True
         return stopped
 
+    def repair(self, progress: Callable[[Progress], None] | None = None) -> list[Path]:
+        """Start Neo4j although its log of transactions is damaged, by cutting the log there.
+
+        Gives the files in which Neo4j has kept what it cut off.
+        """
+        self.stop()
+        before = set(self._layout.cut_logs())
+        try:
+            self._layout.create()
+            self._layout.repair_request.touch()
+        except OSError as error:
+            raise self._unusable(error) from error
+        try:
+            self.start(progress)
+        finally:
+            self._layout.repair_request.unlink(missing_ok=True)
+        return sorted(set(self._layout.cut_logs()) - before)
+
+    def kill(self, url: str) -> None:
+        """End the Neo4j at `url`, if that is still the one, without letting it write again."""
+        state = State.read(self._layout.state)
+        if state.url == url and (jvm := Jvm.at(state.pid, self._layout)):
+            jvm.kill()
+
+    def check_room(self) -> None:
+        """Refuse a write while the disk is nearly full."""
+        # A home that is gone shows when the write finds no Neo4j.
+        with suppress(OSError):
+            space.check(self.home, space.TO_WRITE_MB, "take a write")
+
     def touch(self) -> None:
         """Put off the idle stop. One system call; never fails, and never starts Neo4j."""
         with suppress(OSError):
@@ -93,6 +124,7 @@ class LocalDatabase:
             if not supervised:
                 if spawns == MAX_SPAWNS:
                     raise self._stuck("keeps ending before Neo4j is ready")
+                space.check(self.home, space.TO_START_MB, "start")
                 spawn_supervisor(self.home, self.cache, gds=self._gds)
                 spawns += 1
                 continue

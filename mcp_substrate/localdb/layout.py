@@ -50,6 +50,11 @@ class Layout:
         self.last_used = self.run / "last-used"
         self.loaded_classes = self.run / "classes.txt"
         self.stop_request = self.run / "stop"
+        self.repair_request = self.run / "repair"
+
+    def cut_logs(self) -> list[Path]:
+        """Where Neo4j has kept the ends that it cut off its logs of transactions."""
+        return list(self.data.glob("*/*/corrupted-*/*"))
 
     def create(self) -> None:
         """Make the folders, under a root that only its owner can enter."""

@@ -41,16 +41,38 @@ def await_url(jvm: Jvm, layout: Layout, on_poll: Callable[[], None]) -> str:
     raise _failure("exited while starting", layout.console_log)
 
 
+def has_halted(jvm: Jvm, layout: Layout) -> bool:
+    """Whether Neo4j has given up after a failure to write, as on a full disk.
+
+    It must then be killed. In a clean stop it would write its half-written transaction again after
+    the first half, and could not read its own log at the next start.
+    """
+    try:
+        if port := jvm.port():
+            bolt.probe(HOST, port, login.USERNAME, login.read_password(layout))
+    except bolt.Refused as refusal:
+        return ".DatabaseError." in refusal.code
+    except (OSError, Unavailable):
+        pass
+    return False
+
+
 def _refused(code: str, layout: Layout) -> Unavailable:
     if ".Security." in code:
         advice = login.reset_advice(layout)
         return Unavailable(f"The local Neo4j refused its stored password. {advice}")
+    if "fail_on_corrupted_log_files=false'" in _latest(layout.debug_log):
+        return Unavailable(
+            "The local Neo4j cannot read its log of transactions to the end, as can happen after a "
+            f"full disk. Copy {layout.root} to a safe place, then run `mcp-substrate db repair`, "
+            "which keeps all that was written before the damage."
+        )
     return _failure(f"cannot open its database ({code})", layout.debug_log)
 
 
 def _failure(what: str, log_file: Path) -> Unavailable:
-    """Quote the root cause from the part of the log that the latest launch wrote."""
-    text = _read(log_file).rpartition("System diagnostics")[2]
+    """Quote the root cause."""
+    text = _latest(log_file)
     causes = re.findall(r"^Caused by: (.+)", text, re.MULTILINE)
     errors = re.findall(r"^.*(?:ERROR |Error|Invalid|insufficient).*", text, re.MULTILINE)
     cause = causes[-1:] or errors[:1] or ["it gave no reason, so it may have been killed"]
@@ -58,6 +80,11 @@ def _failure(what: str, log_file: Path) -> Unavailable:
         f"The local Neo4j {what}: {cause[0].strip()[:400].rstrip('.')}. Check free disk space "
         f"and memory (SUBSTRATE_HEAP), see {log_file}, then try again."
     )
+
+
+def _latest(log_file: Path) -> str:
+    """The part of a log that the latest launch wrote."""
+    return _read(log_file).rpartition("System diagnostics")[2]
 
 
 def _read(log_file: Path) -> str:

@@ -22,7 +22,7 @@ from mcp_substrate.localdb.jars import JarCache, pinned_jars
 from mcp_substrate.localdb.jvm import Jvm
 from mcp_substrate.localdb.layout import Layout
 from mcp_substrate.localdb.progress import CHECKING, STARTING, STOPPING, Progress
-from mcp_substrate.localdb.readiness import await_url
+from mcp_substrate.localdb.readiness import await_url, has_halted
 from mcp_substrate.localdb.settings import Settings
 from mcp_substrate.localdb.state import State
 from mcp_substrate.model.errors import Unavailable
@@ -102,7 +102,9 @@ class Supervisor:
         self._prepare_data()
         login.prepare_password(self._layout)
         plugins = self._jars.plugins or self._layout.no_plugins
-        replace_text(self._layout.configuration, settings.configuration(plugins))
+        repair = self._layout.repair_request.exists()
+        self._layout.repair_request.unlink(missing_ok=True)
+        replace_text(self._layout.configuration, settings.configuration(plugins, repair=repair))
         return Jvm.launch(self._layout, self._jars.folders, settings)
 
     def _prepare_data(self) -> None:
@@ -146,6 +148,9 @@ class Supervisor:
         with suppress(OSError):
             self._publish(replace(self._state, url="", progress=Progress(STOPPING)))
         if self._jvm:
+            if has_halted(self._jvm, self._layout):
+                log.error("Killing Neo4j, which has failed; see %s", self._layout.debug_log)
+                self._jvm.kill()
             self._jvm.stop()
         self._publish(State(run=self._state.run, error=error))
 

@@ -29,6 +29,10 @@ class Contended(Unavailable):
     """The server gave up on a transaction for now. Running it again may help."""
 
 
+class Halted(Unavailable):
+    """The server failed to write, and serves nothing until it is restarted."""
+
+
 class Paused(Unavailable):
     """A restore or a scrub has the store to itself."""
 

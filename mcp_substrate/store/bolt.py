@@ -19,6 +19,7 @@ from mcp_substrate.store.address import (
     Address,
     ConnectionLost,
     Contended,
+    Halted,
     StatementFailed,
     shown_url,
 )
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 
 _OLDEST_SERVER = (5, 26)
 _CONNECT_TIMEOUT_S = 15
+_HALTS = ("TransactionStartFailed", "TransactionLogError")
 
 
 class Transaction:
@@ -111,6 +113,9 @@ class Bolt:
         routed = address.url.startswith("neo4j")
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager() if routed else None
         try:
+            if "@" in address.url:
+                # The driver takes a login with a / or # in it for a host and port, and logs those.
+                raise ValueError
             self.driver = neo4j.GraphDatabase.driver(
                 address.url,
                 auth=(address.username, address.password),
@@ -229,6 +234,11 @@ class Bolt:
             return Unavailable(
                 f"{where} ran out of memory for this call. Narrow the call or send a smaller "
                 "batch, or give Neo4j more memory."
+            )
+        if code.endswith(_HALTS):
+            return Halted(
+                f"{where} could not write to its disk ({code}), which is probably full. Free some "
+                "space, restart Neo4j if it is your own, and try again."
             )
         if code.endswith("DatabaseUnavailable"):
             return ConnectionLost(f"{where} is not serving the database now. Try again shortly.")

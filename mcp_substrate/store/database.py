@@ -11,7 +11,7 @@ from mcp_substrate.localdb import LocalDatabase, Progress
 from mcp_substrate.model.deadline import Deadline
 from mcp_substrate.model.errors import Starting, Unavailable
 from mcp_substrate.store import schema
-from mcp_substrate.store.address import Address
+from mcp_substrate.store.address import Address, Contended, Halted
 from mcp_substrate.store.cache import Cache
 
 if TYPE_CHECKING:
@@ -95,6 +95,18 @@ class Database:
             self._opening = None
         bolt.close()
 
+    def recover(self, bolt: "Bolt", error: Unavailable) -> None:
+        """Do what may let the next attempt succeed."""
+        if isinstance(error, Halted) and self._address is None:
+            self.local.kill(bolt.address.url)
+        if not isinstance(error, Contended):
+            self.discard(bolt)
+
+    def check_room(self) -> None:
+        """Refuse a write that a local Neo4j's disk may have no room for."""
+        if self._address is None:
+            self.local.check_room()
+
     def close(self) -> None:
         """Close the connection. A local Neo4j runs on for its other clients."""
         self.models.backlog.close()
@@ -114,6 +126,8 @@ class Database:
                 schema.prepare(bolt)
         except Exception as error:
             if bolt:
+                if isinstance(error, Halted):
+                    self.recover(bolt, error)
                 bolt.close()
             opening.set_exception(error)
         else:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from mcp_substrate.model import times
 from mcp_substrate.model.deadline import Deadline
-from mcp_substrate.model.errors import OutcomeUnknown, SubstrateError
+from mcp_substrate.model.errors import OutcomeUnknown, SubstrateError, Unavailable
 from mcp_substrate.model.times import Instant
 from mcp_substrate.store import decode, schema
-from mcp_substrate.store.address import ConnectionLost, Contended
+from mcp_substrate.store.address import ConnectionLost, Contended, Halted
 from mcp_substrate.store.commit import Commit
 from mcp_substrate.store.database import Database
 from mcp_substrate.store.snapshot import Pin, Snapshot
@@ -74,12 +74,15 @@ class Store:
 
         `session_id` is only a hint of the session that `work` will join.
         """
+        self.database.check_room()
         write = _Write(work, deadline, tool, session_id, max_chars)
         try:
             return self.persist(write.attempt, deadline)
         except SubstrateError as error:
             if write.sent:
-                raise OutcomeUnknown(UNSURE) from error
+                # A plain lost connection adds nothing to the message; a full disk does.
+                cause = f"{error} " if type(error) in (Halted, Unavailable) else ""
+                raise OutcomeUnknown(cause + UNSURE) from error
             raise
 
     def persist(self, attempt: Callable[["Bolt"], T], deadline: Deadline) -> T:
@@ -90,9 +93,9 @@ class Store:
             try:
                 bolt = self.database.connect(deadline)
                 return attempt(bolt)
-            except (ConnectionLost, Contended) as error:
-                if bolt and isinstance(error, ConnectionLost):
-                    self.database.discard(bolt)
+            except (ConnectionLost, Contended, Halted) as error:
+                if bolt:
+                    self.database.recover(bolt, error)
                 pause_s = next(pauses, None)
                 if pause_s is None or deadline.passed:
                     raise
