@@ -13,6 +13,7 @@ from mcp_substrate.localdb.jvm import SHUTDOWN_TIMEOUT_S, Jvm
 from mcp_substrate.localdb.layout import Layout, absolute, default_cache, default_home
 from mcp_substrate.localdb.login import USERNAME, read_password
 from mcp_substrate.localdb.progress import Progress
+from mcp_substrate.localdb.readiness import kill_if_halted
 from mcp_substrate.localdb.spawn import spawn_supervisor
 from mcp_substrate.localdb.state import State
 from mcp_substrate.model.errors import Unavailable
@@ -95,11 +96,10 @@ class LocalDatabase:
             self._layout.repair_request.unlink(missing_ok=True)
         return sorted(set(self._layout.cut_logs()) - before)
 
-    def kill(self, url: str) -> None:
-        """End the Neo4j at `url`, if that is still the one, without letting it write again."""
-        state = State.read(self._layout.state)
-        if state.url == url and (jvm := Jvm.at(state.pid, self._layout)):
-            jvm.kill()
+    def kill_if_halted(self) -> None:
+        """End a Neo4j that has given up, so that the next start recovers its store."""
+        if jvm := Jvm.at(State.read(self._layout.state).pid, self._layout):
+            kill_if_halted(jvm, self._layout)
 
     def check_room(self) -> None:
         """Refuse a write while the disk is nearly full."""

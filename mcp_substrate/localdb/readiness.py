@@ -41,20 +41,21 @@ def await_url(jvm: Jvm, layout: Layout, on_poll: Callable[[], None]) -> str:
     raise _failure("exited while starting", layout.console_log)
 
 
-def has_halted(jvm: Jvm, layout: Layout) -> bool:
-    """Whether Neo4j has given up after a failure to write, as on a full disk.
+def kill_if_halted(jvm: Jvm, layout: Layout) -> None:
+    """Kill a Neo4j that has given up after a failure to write, as on a full disk.
 
-    It must then be killed. In a clean stop it would write its half-written transaction again after
-    the first half, and could not read its own log at the next start.
+    In a clean stop it would write its half-written transaction again after the first half, and
+    could not read its own log at the next start.
     """
     try:
         if port := jvm.port():
             bolt.probe(HOST, port, login.USERNAME, login.read_password(layout))
     except bolt.Refused as refusal:
-        return ".DatabaseError." in refusal.code
-    except (OSError, Unavailable):
-        pass
-    return False
+        if ".DatabaseError." in refusal.code:
+            log.warning("Killing Neo4j, which has failed; see %s", layout.debug_log)
+            jvm.kill()
+    except (OSError, Unavailable) as error:
+        log.info("Could not ask Neo4j whether it has failed: %s", error)
 
 
 def _refused(code: str, layout: Layout) -> Unavailable:

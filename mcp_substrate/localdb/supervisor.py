@@ -22,7 +22,7 @@ from mcp_substrate.localdb.jars import JarCache, pinned_jars
 from mcp_substrate.localdb.jvm import Jvm
 from mcp_substrate.localdb.layout import Layout
 from mcp_substrate.localdb.progress import CHECKING, STARTING, STOPPING, Progress
-from mcp_substrate.localdb.readiness import await_url, has_halted
+from mcp_substrate.localdb.readiness import await_url, kill_if_halted
 from mcp_substrate.localdb.settings import Settings
 from mcp_substrate.localdb.state import State
 from mcp_substrate.model.errors import Unavailable
@@ -148,9 +148,7 @@ class Supervisor:
         with suppress(OSError):
             self._publish(replace(self._state, url="", progress=Progress(STOPPING)))
         if self._jvm:
-            if has_halted(self._jvm, self._layout):
-                log.error("Killing Neo4j, which has failed; see %s", self._layout.debug_log)
-                self._jvm.kill()
+            kill_if_halted(self._jvm, self._layout)
             self._jvm.stop()
         self._publish(State(run=self._state.run, error=error))
 

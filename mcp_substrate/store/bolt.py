@@ -30,7 +30,10 @@ log = logging.getLogger(__name__)
 
 _OLDEST_SERVER = (5, 26)
 _CONNECT_TIMEOUT_S = 15
-_HALTS = ("TransactionStartFailed", "TransactionLogError")
+# Firewalls and load balancers drop an idle connection without a word to either end.
+_TRUSTED_IDLE_S = 60
+# The code that comes with this is also that of a mistake in a query.
+_HALTED = "The database has encountered a critical error"
 
 
 class Transaction:
@@ -121,6 +124,7 @@ class Bolt:
                 auth=(address.username, address.password),
                 connection_timeout=_CONNECT_TIMEOUT_S,
                 connection_acquisition_timeout=_CONNECT_TIMEOUT_S,
+                liveness_check_timeout=_TRUSTED_IDLE_S,
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
             )
@@ -221,7 +225,7 @@ class Bolt:
         code, where = error.code or "", f"Neo4j at {self._shown_url}"
         if deadline.passed or "TimedOut" in code:
             return deadline.error()
-        if ".Security." in code:
+        if ".Security." in code and not error.is_retryable():
             return Unavailable(
                 f"{where} refused the user {self.address.username!r} ({code}). Check --username "
                 "and --password (NEO4J_USERNAME, NEO4J_PASSWORD), and that user's rights."
@@ -235,7 +239,7 @@ class Bolt:
                 f"{where} ran out of memory for this call. Narrow the call or send a smaller "
                 "batch, or give Neo4j more memory."
             )
-        if code.endswith(_HALTS):
+        if code.endswith("TransactionLogError") or (error.message or "").startswith(_HALTED):
             return Halted(
                 f"{where} could not write to its disk ({code}), which is probably full. Free some "
                 "space, restart Neo4j if it is your own, and try again."

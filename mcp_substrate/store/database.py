@@ -98,7 +98,7 @@ class Database:
     def recover(self, bolt: "Bolt", error: Unavailable) -> None:
         """Do what may let the next attempt succeed."""
         if isinstance(error, Halted) and self._address is None:
-            self.local.kill(bolt.address.url)
+            self.local.kill_if_halted()
         if not isinstance(error, Contended):
             self.discard(bolt)
 

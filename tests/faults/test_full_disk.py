@@ -3,6 +3,7 @@
 import shutil
 import sys
 
+import neo4j
 import psutil
 import pytest
 from typer.testing import CliRunner
@@ -54,10 +55,15 @@ def test_a_start_on_a_full_disk_says_so(tmp_path, monkeypatch):
         LocalDatabase(tmp_path).start()
 
 
-def test_a_write_that_hits_the_end_of_the_disk_is_stored_once_there_is_room(database, store):
+def leave_room(database, size):
     java = psutil.Process(database.start().pid)
-    room = transaction_log(database).stat().st_size + 1_000
-    java.rlimit(psutil.RLIMIT_FSIZE, (room, psutil.RLIM_INFINITY))
+    end = transaction_log(database).stat().st_size
+    java.rlimit(psutil.RLIMIT_FSIZE, (end + size, psutil.RLIM_INFINITY))
+    return java
+
+
+def test_a_write_that_hits_the_end_of_the_disk_is_stored_once_there_is_room(database, store):
+    java = leave_room(database, 1_000)
 
     store.create_domain("cut short", "x" * 5_000)
 
@@ -66,11 +72,26 @@ def test_a_write_that_hits_the_end_of_the_disk_is_stored_once_there_is_room(data
 
 
 @pytest.mark.long
+def test_a_stop_after_another_programs_write_has_failed_leaves_the_log_readable(database, store):
+    endpoint, java = database.start(), leave_room(database, 1_000)
+    with (
+        neo4j.GraphDatabase.driver(endpoint.url, auth=("neo4j", endpoint.password)) as driver,
+        pytest.raises(neo4j.exceptions.DatabaseError),
+    ):
+        driver.execute_query("CREATE (:Foreign {text: $text})", text="x" * 20_000)
+    java.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
+
+    database.stop()
+
+    assert "kept" in domains(store)
+
+
+@pytest.mark.long
 def test_a_log_with_a_damaged_end_is_explained_and_repaired(database, store, monkeypatch):
     store.create_domain("last", "x" * 5_000)
-    endpoint, log = database.start(), transaction_log(database)
-    database.kill(endpoint.url)
-    with log.open("ab") as file:
+    psutil.Process(database.start().pid).kill()
+    database.stop()
+    with transaction_log(database).open("ab") as file:
         file.write(b"\xff" * 100)
     monkeypatch.setenv("SUBSTRATE_HOME", str(database.home))
 
