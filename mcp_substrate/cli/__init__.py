@@ -23,6 +23,7 @@ from mcp_substrate.cli import (
 )
 from mcp_substrate.cli.flags import with_settings
 from mcp_substrate.model.errors import SubstrateError
+from mcp_substrate.store import lean_driver
 
 # Typer's own tracebacks can show local variables, and so a password.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -44,6 +45,7 @@ app.add_typer(migrate.app, name="migrate")
 
 
 def main() -> None:
+    lean_driver.install()
     try:
         app(prog_name="mcp-substrate")
     except SubstrateError as error:
