@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from mcp_substrate.model.errors import InvalidArgument
 from mcp_substrate.model.times import Instant
+from mcp_substrate.store.address import Contended
+from mcp_substrate.store.snapshot import Pin
 
 _RESTART = "Repeat the call without `cursor` to start again."
 
@@ -43,10 +45,16 @@ class Cursor(NamedTuple):
             )
         return cursor
 
-    def check_epoch(self, epoch: str) -> None:
-        if not epoch.startswith(self.epoch):
+    def check(self, pin: Pin) -> None:
+        """Refuse to go on at any commit but the one that the earlier pages were read at."""
+        if not pin.epoch.startswith(self.epoch):
             raise InvalidArgument(
                 f"`cursor` comes from another store, or this one was rebuilt since. {_RESTART}"
+            )
+        if pin.at != self.known_at:
+            raise Contended(
+                "This database does not have the commit that `cursor` was read at. A member of a "
+                f"cluster will catch up, so try again; a copy from a backup will not. {_RESTART}"
             )
 
 

@@ -72,6 +72,8 @@ class Runner:
         try:
             operation = self._find(tool)
             checked = arguments.check(operation.model, operation.schema, given, self.settings.zone)
+            if operation.context is Snapshot:
+                arguments.refuse_empty_filters(checked)
             limit = deadline or self.deadline()
             return workers.within(limit, lambda: self._run(operation, checked, limit))
         except OutcomeUnknown:
@@ -143,7 +145,7 @@ def read(
 ) -> dict[str, Any]:
     """One page of a read's reply, with its two clocks."""
     if cursor:
-        cursor.check_epoch(snapshot.pin.epoch)
+        cursor.check(snapshot.pin)
     answer = operation.function(snapshot, **checked)
     pins = {"valid_at": times.iso(snapshot.valid_at), "known_at": times.iso(snapshot.known_at)}
     # An answer that was read at other clocks, as a projection's is, names them itself.

@@ -57,6 +57,16 @@ def test_pages_fit_and_add_up_to_the_whole_while_others_write(
         assert paged == expected
 
 
+def test_a_cursor_does_not_go_on_where_its_commit_is_missing(hub, open_store, raw):
+    small = open_store(max_chars=6000)
+    cursor = small.call("get_domain_state", domain="notes")["next_cursor"]
+    raw("MATCH (commit:_Commit) WITH commit ORDER BY commit.seq DESC LIMIT 1 DELETE commit")
+
+    error = small.refused("get_domain_state", domain="notes", cursor=cursor)
+
+    assert "does not have the commit" in str(error)
+
+
 def test_a_cursor_serves_only_its_own_call_and_store(hub, open_store, raw):
     small = open_store(max_chars=4000)
     cursor = small.call("get_domain_state", domain="notes")["next_cursor"]
