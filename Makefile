@@ -4,11 +4,11 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python;
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
 	&& echo $$python && break; done)
 BIN := .venv/bin
-LONG := $(BIN)/pytest -s --timeout 0
+LONG := $(BIN)/pytest -s --timeout 0 -m ""
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard accel/*.pyx accel/*.pxi)
 
 .PHONY: demo test lint generate install bundle conformance
-.PHONY: prove prove-model prove-faults prove-inputs prove-kernels
+.PHONY: prove prove-model prove-faults prove-inputs prove-kernels prove-newest
 
 demo: .venv/.installed
 	@$(BIN)/mcp-substrate demo
@@ -22,10 +22,11 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-prove: prove-model prove-faults prove-inputs prove-kernels
+prove: prove-model prove-faults prove-inputs prove-kernels prove-newest
 
 prove-model: .venv/.installed-dev
 	SUBSTRATE_TEST_WRITES=10000 $(LONG) tests/properties/test_against_naive_model.py
+	SUBSTRATE_TEST_FACTS=30000 $(LONG) tests/analytics/test_yago.py
 
 prove-faults: .venv/.installed-dev
 	SUBSTRATE_TEST_CALLS=20000 SUBSTRATE_TEST_FAULTS=54 $(LONG) tests/faults
@@ -35,6 +36,13 @@ prove-inputs: .venv/.installed-dev
 
 prove-kernels: .venv/.installed-dev
 	$(BIN)/python scripts/sanitise_kernels.py
+
+prove-newest: .venv/.installed-dev
+	rm -rf build/newest
+	mvn --batch-mode --quiet --file tests/newest-neo4j.xml dependency:copy-dependencies \
+		-DincludeScope=runtime -Dmdep.prependGroupId -DoutputDirectory="$(CURDIR)/build/newest" $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --neo4j-jars build/newest \
+		--ignore tests/localdb --ignore tests/faults/test_chaos.py
 
 generate: .venv/.installed-dev
 	$(BIN)/python scripts/generate.py

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import neo4j
 import pytest
+import stock_neo4j
 from support import Notebook
 
 import mcp_substrate.toolsets  # noqa: F401
@@ -31,17 +32,26 @@ def pytest_addoption(parser):
         type=Path,
         help="Keep the tests' Neo4j running in this folder between runs. Its data is erased.",
     )
+    parser.addoption(
+        "--neo4j-jars",
+        type=Path,
+        help="Use the Neo4j in this folder of jars, with default settings and without GDS.",
+    )
 
 
 @pytest.fixture(scope="session")
 def address(request, tmp_path_factory):
-    """Where the tests' Neo4j with GDS listens."""
+    """Where the tests' Neo4j listens."""
     if request.config.getoption("--testcontainers"):
         from testcontainers.neo4j import Neo4jContainer
 
         container = Neo4jContainer("neo4j:5.26-community")
         with container.with_env("NEO4J_PLUGINS", '["graph-data-science"]'):
             yield Address(container.get_connection_url(), container.username, container.password)
+        return
+    if jars := request.config.getoption("--neo4j-jars"):
+        with stock_neo4j.running(jars.absolute(), tmp_path_factory.mktemp("stock")) as address:
+            yield address
         return
     kept = request.config.getoption("--neo4j-home")
     if kept and (worker := os.environ.get("PYTEST_XDIST_WORKER")):
@@ -70,6 +80,12 @@ def raw(driver):
             return [dict(record) for record in session.run(query, parameters)]
 
     return run
+
+
+@pytest.fixture(scope="session")
+def needs_gds(request):
+    if request.config.getoption("--neo4j-jars"):
+        pytest.skip("This Neo4j has no GDS.")
 
 
 @pytest.fixture(scope="session")
@@ -143,7 +159,9 @@ def browser():
     if not path:
         _lacking("Chromium is not on PATH; install it, or name it in SUBSTRATE_TEST_BROWSER")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--disable-quic", "--disable-gpu"]
+        )
 
 
 def _lacking(reason):

@@ -1,4 +1,6 @@
 import json
+import select
+import socket
 import time
 
 import pytest
@@ -66,7 +68,17 @@ def test_a_file_cannot_be_loaded(notebook, tmp_path):
     assert error.code == "read_only"
 
 
-def test_a_query_cannot_drop_or_make_a_gds_graph(notebook, raw):
+def test_a_listener_cannot_be_reached(notebook):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/rows.csv"
+
+        error = notebook.refused("read_cypher", query=f"LOAD CSV FROM '{url}' AS row RETURN row")
+
+        assert error.code == "read_only"
+        assert select.select([listener], [], [], 0)[0] == []
+
+
+def test_a_query_cannot_drop_or_make_a_gds_graph(needs_gds, notebook, raw):
     raw("RETURN gds.graph.project('mine', 1, 2)")
     try:
         for query in ("CALL gds.graph.drop('mine')", "RETURN gds.graph.project('new', 1, 2)"):
