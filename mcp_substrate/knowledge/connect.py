@@ -5,7 +5,13 @@ from typing import Annotated, Any, NotRequired, TypedDict
 
 from pydantic import ConfigDict
 
-from mcp_substrate.knowledge.fields import Properties, canonical, optional_domain, texts
+from mcp_substrate.knowledge.fields import (
+    OptionalSessionId,
+    Properties,
+    canonical,
+    optional_domain,
+    texts,
+)
 from mcp_substrate.knowledge.identity import Identity, Matcher
 from mcp_substrate.knowledge.views import ConnectionView, changes_of, connection_view, slim
 from mcp_substrate.model import history, intervals
@@ -82,7 +88,7 @@ def create_connections(
     commit: Commit,
     connections: list[NewConnection],
     session_id: Annotated[
-        str | None, doc("Records who said so; its domain is tried first.")
+        OptionalSessionId, doc("Records who said so; its domain is tried first.")
     ] = None,
 ) -> Stream[ConnectReply]:
     """Connect existing entities, all or none. Read each as "source TYPE target".

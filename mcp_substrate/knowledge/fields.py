@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
+from mcp_substrate.model import ontology
 from mcp_substrate.model.errors import InvalidArgument
 from mcp_substrate.model.records import Domain, Entity, Session
 from mcp_substrate.registry.fields import Name, OptionalName, doc
@@ -15,6 +16,8 @@ from mcp_substrate.store.snapshot import Snapshot
 EntityName = Annotated[Name, doc("The entity's name or an alias.")]
 SessionDomain = Annotated[OptionalName, doc("Default: the session's domain.")]
 AnyDomain = Annotated[OptionalName, doc("Default: all domains.")]
+OptionalSessionId = Annotated[str, AfterValidator(str.strip)] | None
+TypeOrLabel = Annotated[str, AfterValidator(ontology.check_label)]
 
 
 def canonical(properties: dict[str, Any] | None) -> str | None:

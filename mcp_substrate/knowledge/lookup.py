@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable
 from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from mcp_substrate.knowledge.fields import AnyDomain, optional_domain
+from mcp_substrate.knowledge.fields import AnyDomain, TypeOrLabel, optional_domain
 from mcp_substrate.knowledge.views import (
     Belief,
     ConnectionView,
@@ -24,7 +24,6 @@ from mcp_substrate.store.directory import Reference
 from mcp_substrate.store.snapshot import Snapshot
 
 Hops = Annotated[int, Field(ge=0, le=3)]
-_AnyType = Annotated[str, AfterValidator(ontology.check_label)]
 
 
 class ReachedEntity(EntityView):
@@ -66,7 +65,7 @@ def get_knowledge(
     domain: AnyDomain = None,
     hops: Annotated[Hops, doc("How far to follow connections, either way.")] = 1,
     types: Annotated[
-        list[_AnyType] | None, doc("Connection types to follow, or entity types to reach.")
+        list[TypeOrLabel] | None, doc("Connection types to follow, or entity types to reach.")
     ] = None,
     history: Annotated[bool, doc("Add every past row of the connections, and `states`.")] = False,
 ) -> Stream[Knowledge]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Annotated, Literal
 
 from mcp_substrate.knowledge import doubts
+from mcp_substrate.knowledge.fields import OptionalSessionId
 from mcp_substrate.knowledge.findings import Finding, Reviewer
 from mcp_substrate.knowledge.untidiness import Survey
 from mcp_substrate.model import times
@@ -31,7 +32,9 @@ def review_knowledge(
     snapshot: Snapshot,
     domain: Name,
     kinds: Annotated[list[Kind] | None, doc("Default: all.")] = None,
-    session_id: Annotated[str | None, doc("For the calls. Default: the latest open one.")] = None,
+    session_id: Annotated[
+        OptionalSessionId, doc("For the calls. Default: the latest open one.")
+    ] = None,
     stale_after: Annotated[Duration | None, doc("Unconfirmed after this. Default: 90d.")] = None,
 ) -> Stream[ReviewReply]:
     """List what needs another look, most serious first, with evidence and a call that settles it.

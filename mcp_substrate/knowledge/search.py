@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from mcp_substrate.knowledge.fields import AnyDomain
-from mcp_substrate.knowledge.views import Slice, connection_view, entity_view
-from mcp_substrate.model import ontology
+from mcp_substrate.knowledge.fields import AnyDomain, TypeOrLabel
+from mcp_substrate.knowledge.views import Slice, connection_view, entity_view, tell
 from mcp_substrate.registry import Item, Stream, Toolset, listing, operation
 from mcp_substrate.registry.fields import Text, doc
 from mcp_substrate.search.finder import Finder, Hit
@@ -16,7 +15,6 @@ from mcp_substrate.search.queries import is_plain
 from mcp_substrate.store import connections, domains, entities
 from mcp_substrate.store.snapshot import Snapshot
 
-_Label = Annotated[str, AfterValidator(ontology.check_label)]
 _OPERATORS = re.compile(r"\b(AND|NOT)\b|(?<!\S)[+-][^\W\d]")
 _Ranking = list[tuple[int, float]]
 
@@ -33,7 +31,9 @@ def search_knowledge(
             "`keyword`: plain words only. `name`: resolve a half-known name. `lucene`: raw syntax."
         ),
     ] = "hybrid",
-    types: Annotated[list[_Label] | None, doc("Only these entity types or sub-labels.")] = None,
+    types: Annotated[
+        list[TypeOrLabel] | None, doc("Only these entity types or sub-labels.")
+    ] = None,
     include_ended: Annotated[bool, doc("Also ended and upcoming entities.")] = False,
 ) -> Stream[Slice]:
     """Find entities by the words and meaning of their names and descriptions, best first.
@@ -68,8 +68,7 @@ def search_knowledge(
         from mcp_substrate.search import hybrid
 
         hits, notice = hybrid.search(finder, query)
-        if notice:
-            reply["notice"] = notice
+        tell(reply, notice)
         return hits
 
     def items(position: tuple[_Ranking, int] | None) -> Iterator[Item]:

@@ -187,6 +187,12 @@ def written(entity: Entity, version: Version) -> Written:
     )
 
 
+def tell(reply: Reply, notice: str | None) -> None:
+    """Put a notice before any that the reply has."""
+    if notice:
+        reply["notice"] = f"{notice} {reply.get('notice', '')}".strip()
+
+
 def changes_of(commit: Commit, domain: str) -> ToolCall:
     """The read that lists what a commit did to a domain."""
     return ToolCall(tool="get_changes", arguments={"domain": domain, "start": times.iso(commit.at)})

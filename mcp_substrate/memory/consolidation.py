@@ -39,9 +39,19 @@ def consolidate(runner: Runner, domain: str, if_due: int | None = None) -> Conso
     if not report["ran"] or runner.settings.read_only:
         return report
 
+    failures = _synthesise(runner, chat, waiting, report) if chat else 0
+    if not failures and (report["new_memories"] or report["syntheses"]):
+        for step in (_open, _close):
+            store.write(partial(step, name=name), runner.deadline(), tool=_TOOL)
+    return report
+
+
+def _synthesise(
+    runner: Runner, chat: Chat, clusters: Iterable[Sequence[Entity]], report: Consolidation
+) -> int:
+    """Add a synthesis of each cluster to the store and the report. Gives the number that failed."""
     failures = 0
-    for cluster in waiting if chat else ():
-        assert chat is not None
+    for cluster in clusters:
         try:
             text = _synthesis(chat, cluster, runner.settings.timeout_s)
         except ChatFailed as error:
@@ -49,12 +59,9 @@ def consolidate(runner: Runner, domain: str, if_due: int | None = None) -> Conso
             if (failures := failures + 1) == _MOST_FAILURES:
                 break
             continue
-        work = partial(_record, name=name, text=text, cluster=cluster)
-        report["syntheses"] += store.write(work, runner.deadline(), tool=_TOOL)
-    if not failures and (report["new_memories"] or report["syntheses"]):
-        for step in (_open, _close):
-            store.write(partial(step, name=name), runner.deadline(), tool=_TOOL)
-    return report
+        work = partial(_record, name=report["domain"], text=text, cluster=cluster)
+        report["syntheses"] += runner.store.write(work, runner.deadline(), tool=_TOOL)
+    return failures
 
 
 def _survey(

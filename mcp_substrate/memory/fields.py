@@ -12,8 +12,7 @@ from mcp_substrate.model.errors import InvalidArgument
 from mcp_substrate.model.intervals import Segment
 from mcp_substrate.model.records import Entity, Version
 from mcp_substrate.model.times import NO_START, Instant
-from mcp_substrate.registry import Reply
-from mcp_substrate.registry.fields import OptionalName, doc
+from mcp_substrate.registry.fields import OptionalName, blank_is_omitted, doc
 from mcp_substrate.store import domains
 from mcp_substrate.store.snapshot import Snapshot
 
@@ -37,13 +36,9 @@ def _question(value: object, info: ValidationInfo) -> Question:
     return Question(str(value).strip(), (info.context or {}).get("zone", UTC))
 
 
-def _blank_is_omitted(value: object) -> object:
-    return None if isinstance(value, str) and not value.strip() else value
-
-
 Query = Annotated[
     Annotated[Question, PlainValidator(_question), WithJsonSchema({"type": "string"})] | None,
-    BeforeValidator(_blank_is_omitted),
+    BeforeValidator(blank_is_omitted),
 ]
 MemoryDomain = Annotated[OptionalName, doc('Whose or which memory. Default: "default".')]
 Namespace = Annotated[OptionalName, doc("Same as domain.")]
@@ -102,12 +97,6 @@ def former(entity: Entity, state: Segment[Version]) -> Former:
         version=state.value.number,
         **span(state.interval),
     )
-
-
-def tell(reply: Reply, notice: str | None) -> None:
-    """Put a notice before any that the reply has."""
-    if notice:
-        reply["notice"] = f"{notice} {reply.get('notice', '')}".strip()
 
 
 def too_late(snapshot: Snapshot, question: Question, entity: Entity) -> str | None:

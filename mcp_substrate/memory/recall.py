@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, NotRequired
 
 from pydantic import Field
 
+from mcp_substrate.knowledge.views import tell
 from mcp_substrate.memory import fields
 from mcp_substrate.memory.fields import Brief, Dated, MemoryDomain, Namespace, Query, brief, dated
 from mcp_substrate.memory.links import Links
@@ -77,10 +78,10 @@ def recall(
             matches = {match.entity_id: match for match in found[:limit]}
             ids = list(matches)
             for best in entities.load(snapshot, ids[:1]).values():
-                fields.tell(reply, fields.too_late(snapshot, query, best))
+                tell(reply, fields.too_late(snapshot, query, best))
         elif ids := search.newest(about or ()):
             reply["confidence"], reply["confident"] = 1.0, True
-        fields.tell(reply, search.meaning.notice)
+        tell(reply, search.meaning.notice)
     else:
         reply["notice"] = fields.nothing_in(snapshot, name)
 
@@ -88,8 +89,8 @@ def recall(
         for first in range(start or 0, len(ids), limit + 1):
             some = entities.load(snapshot, ids[first : first + limit + 1])
             links.read(some)
-            for place, entity in enumerate(some.values(), first):
-                yield Item("memories", _view(entity, links, matches.get(entity.id), explain), place)
+            for i, entity in enumerate(some.values(), first):
+                yield Item("memories", _view(entity, links, matches.get(entity.id), explain), i)
 
     room = max(_LEAST_ROOM, max_tokens * _CHARS_PER_TOKEN)
     return Stream(reply, items, lambda: {"total": len(ids)}, limit=limit, room=room)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Annotated, TypedDict
 
+from mcp_substrate.knowledge.fields import OptionalSessionId
+from mcp_substrate.knowledge.views import tell
 from mcp_substrate.memory import fields, guessing, likeness
 from mcp_substrate.memory.fields import Brief, Former, MemoryDomain, Namespace
 from mcp_substrate.memory.guessing import Guess
@@ -56,7 +58,9 @@ def remember(
     type: EntityType | None = None,
     domain: MemoryDomain = None,
     namespace: Namespace = None,
-    session_id: Annotated[str | None, doc("Keeps the turns of a conversation together.")] = None,
+    session_id: Annotated[
+        OptionalSessionId, doc("Keeps the turns of a conversation together.")
+    ] = None,
     *,
     prepared: Guess,
 ) -> RememberReply:
@@ -114,9 +118,9 @@ def remember(
         linked=_by_label(added),
         inferred=inferred if any(inferred.values()) else None,
     )
-    fields.tell(reply, prepared.notice)
+    tell(reply, prepared.notice)
     if not outcome.is_written and not overturned:
-        fields.tell(reply, _overtaken(writer, memory, alike))
+        tell(reply, _overtaken(writer, memory, alike))
     return reply
 
 
@@ -134,7 +138,7 @@ def _overtaken(writer: Writer, memory: Entity, alike: list[Entity]) -> str | Non
 
 
 def _domain(commit: Commit, name: str | None, session_id: str | None) -> Domain:
-    session = sessions.join(commit, session_id.strip()) if session_id else None
+    session = sessions.join(commit, session_id) if session_id else None
     if session and not name:
         return session.domain
     name = name or fields.DEFAULT_DOMAIN

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, NamedTuple, NotRequired
 
-from mcp_substrate.knowledge.views import Belief, belief
+from mcp_substrate.knowledge.views import Belief, belief, tell
 from mcp_substrate.memory import fields, likeness
 from mcp_substrate.memory.fields import Brief, Former, MemoryDomain, Namespace, Query, Question
 from mcp_substrate.memory.links import Links
@@ -93,9 +93,7 @@ def whats_true(
     reply["ambiguous"] = len(trail.standing) > 1
     if not answer and trail.passed and all(links.against(e.id) for e in trail.passed):
         reply["status"], reply["ambiguous"] = "unsure", True
-        fields.tell(
-            reply, "These memories contradict each other. Remember the one that holds again."
-        )
+        tell(reply, "These memories contradict each other. Remember the one that holds again.")
 
     passed = {e.id: e for e in (*trail.passed, *_replaced(snapshot, links, answer, history))}
     rows = entities.states(snapshot, [*passed, *(entity.id for entity in answer)])
@@ -143,7 +141,7 @@ def _search(
 
     search = Search(snapshot, domain)
     matches = search.ever(query, _CANDIDATES)
-    fields.tell(reply, search.meaning.notice)
+    tell(reply, search.meaning.notice)
     tied = fields.tied(matches)
     if matches and not tied:
         reply["status"] = "unsure"
@@ -156,11 +154,11 @@ def _search(
         alike = [e for e in standing if likeness.alike(text, e.content.description)] or standing[:1]
         latest = max(alike, key=fields.recency)
         standing.sort(key=lambda entity: entity is not latest)
-        fields.tell(reply, fields.too_late(snapshot, query, latest))
+        tell(reply, fields.too_late(snapshot, query, latest))
         fitting = entities.load(snapshot, (m.entity_id for m in matches if m.confident)).values()
         if news := _updates(links, latest, [e for e in fitting if e not in standing]):
             standing += news
-            fields.tell(reply, _OVERTAKEN.format(name=news[0].name))
+            tell(reply, _OVERTAKEN.format(name=news[0].name))
     leading = [trail for trail in trails if not standing or standing[0] in trail.standing]
     return _Trail([entity for trail in leading for entity in trail.passed], standing)
 

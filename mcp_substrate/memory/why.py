@@ -5,6 +5,7 @@ from typing import Annotated, NotRequired, TypedDict
 
 from pydantic import Field
 
+from mcp_substrate.knowledge.views import tell
 from mcp_substrate.memory import fields
 from mcp_substrate.memory.fields import Dated, MemoryDomain, Namespace, Query, Question, dated, when
 from mcp_substrate.memory.links import Links
@@ -73,7 +74,7 @@ def why(
     graph = _Causes(snapshot, links, effect, max_depth)
     reply["effect"], reply["confident"] = dated(effect), graph.n_chains > 0
     if not graph.n_chains:
-        fields.tell(reply, "No cause of it is known. `caused_by` in remember records one.")
+        tell(reply, "No cause of it is known. `caused_by` in remember records one.")
     listed: list[tuple[str, object]] = [
         *(("root_causes", dated(root)) for root in graph.roots),
         *(("flags", flag) for flag in graph.flags),
@@ -99,7 +100,7 @@ def _effect(
 
     search = Search(snapshot, domain)
     matches = search.ever(query, _CANDIDATES)
-    fields.tell(reply, search.meaning.notice)
+    tell(reply, search.meaning.notice)
     tied = fields.tied(matches)
     possible = tied
     if tied and matches[0].confidence < _UNMISTAKABLE:
@@ -107,7 +108,7 @@ def _effect(
         least = _COMPARABLE * matches[0].confidence
         possible = tied + [m.entity_id for m in matches if m.confident and m.confidence >= least]
     if not tied:
-        fields.tell(reply, "No memory fits the question well enough to trace.")
+        tell(reply, "No memory fits the question well enough to trace.")
         return None
     links.read(possible)
     chosen = next((entity_id for entity_id in possible if links.causes(entity_id)), tied[0])

@@ -58,7 +58,7 @@ def _not_blank(text: str) -> str:
     return text
 
 
-def _blank_is_omitted(value: object) -> object:
+def blank_is_omitted(value: object) -> object:
     return None if isinstance(value, str) and not value.strip() else value
 
 
@@ -76,7 +76,7 @@ Duration = Annotated[
 
 Text = Annotated[str, AfterValidator(_not_blank)]
 Name = Annotated[str, AfterValidator(names.clean)]
-OptionalName = Annotated[Name | None, BeforeValidator(_blank_is_omitted)]
+OptionalName = Annotated[Name | None, BeforeValidator(blank_is_omitted)]
 Confidence = Annotated[float, Field(ge=0, le=1)]
 SessionId = Annotated[str, AfterValidator(str.strip), doc("From begin_session.")]
 

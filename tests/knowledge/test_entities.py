@@ -1,5 +1,8 @@
 from zoneinfo import ZoneInfo
 
+import pytest
+from support import Notebook
+
 
 def years(notebook, name, *instants, **pins):
     """What held at each instant, or None."""
@@ -260,3 +263,29 @@ def test_a_write_that_is_not_in_force_today_says_so(notebook):
     )
 
     assert "Version 1 is in force today" in past["notice"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "name"),
+    [
+        ("search_knowledge", {"query": "jar", "types": []}, "types"),
+        ("get_knowledge", {"names": ["Jar"], "types": "[]"}, "types"),
+        ("get_changes", {"around": []}, "around"),
+        ("review_knowledge", {"kinds": []}, "kinds"),
+        ("recall", {"query": "jar", "about": []}, "about"),
+        ("temporal_motifs", {"delta": "1d", "nodes": []}, "nodes"),
+        ("temporal_overlaps", {"labels": []}, "labels"),
+    ],
+)
+def test_an_empty_filter_is_refused_and_not_taken_for_none(open_store, tool, arguments, name):
+    error = Notebook(open_store().runner, "notes").refused(tool, **arguments)
+
+    assert f"`{name}`: An empty list" in str(error)
+
+
+def test_a_write_takes_an_empty_list_and_a_pasted_session_id(notebook):
+    session_id = f" {notebook.session_id}\n"
+    notebook.call("remember", content="Hot.", subject="Oven", about=[], session_id=session_id)
+    loop = {"source": "Oven", "type": "ENABLING", "target": "Oven"}
+
+    assert notebook.call("create_connections", connections=[loop], session_id=session_id)["result"]

@@ -8,6 +8,10 @@ def notebook(open_store, request):
     return open_store(embedding_model=request.param, timeout_s=300).begin("notes")
 
 
+# For what never reaches a model.
+keywords_only = pytest.mark.parametrize("notebook", [NO_MODEL], indirect=True, ids=["keywords"])
+
+
 def found(notebook, query, **arguments):
     reply = notebook.call("search_knowledge", query=query, **arguments)
     return [entity["name"] for entity in reply["entities"]]
@@ -50,6 +54,7 @@ def test_endings_accents_and_scripts_without_spaces_are_found(notebook):
     assert [found(notebook, query) for query in texts] == [[f"Note {i}"] for i in range(len(texts))]
 
 
+@keywords_only
 def test_the_default_mode_honours_simple_lucene_forms(notebook):
     notebook.create("Ledger", "Running totals.")
     notebook.create("Audit", "Checks the ledger.")
@@ -60,6 +65,7 @@ def test_the_default_mode_honours_simple_lucene_forms(notebook):
     assert found(notebook, "runnin*", mode="keyword") == []
 
 
+@keywords_only
 def test_lucene_mode_takes_raw_syntax_and_explains_a_fault(notebook):
     notebook.create("Ledger", "Running totals.")
     notebook.create("Audit", "Checks the ledger.")
@@ -70,6 +76,7 @@ def test_lucene_mode_takes_raw_syntax_and_explains_a_fault(notebook):
     assert "Exception" not in str(error)
 
 
+@keywords_only
 def test_name_mode_resolves_an_identifier(notebook):
     notebook.create_all("Postgres backups", "Postgres", "Ledger")
     notebook.create("Kubernetes", aliases=["k8s"])
