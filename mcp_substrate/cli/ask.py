@@ -8,7 +8,7 @@ import typer
 
 from mcp_substrate.audit.ask import readout
 from mcp_substrate.audit.ask.reports import Asked
-from mcp_substrate.cli.reporting import AsJson, job, present
+from mcp_substrate.cli.reporting import AsJson, job, present, printable
 from mcp_substrate.registry.settings import Settings
 
 
@@ -29,9 +29,7 @@ def ask(
 
     with job(settings, as_json=as_json, if_stopped="Nothing was written.") as runner:
         report = loop.ask(runner, question, domain, html)
-    # Stored text must not steer the terminal.
-    lines = ("".join(c if c.isprintable() else " " for c in line) for line in _lines(report))
-    present(report, lines, as_json=as_json)
+    present(report, printable(_lines(report)), as_json=as_json)
     if report["answer"] is None:
         raise typer.Exit(1)
 

@@ -1,17 +1,13 @@
 """`mcp-substrate consolidate`: duplicates, clusters and syntheses."""
 
-import json
 from collections.abc import Iterator
-from contextlib import closing
 from typing import Annotated
 
 import typer
 
-from mcp_substrate.cli.progress import starting
-from mcp_substrate.cli.reporting import AsJson
+from mcp_substrate.cli.reporting import AsJson, job, present, printable
 from mcp_substrate.memory.fields import DEFAULT_DOMAIN
 from mcp_substrate.memory.reports import Consolidation
-from mcp_substrate.registry.runner import Runner
 from mcp_substrate.registry.settings import Settings
 
 
@@ -29,10 +25,9 @@ def consolidate(
     """
     from mcp_substrate.memory import consolidation
 
-    with starting() as progress, closing(Runner(settings, progress)) as runner:
+    with job(settings, as_json=as_json, if_stopped="Run it again to go on.") as runner:
         report = consolidation.consolidate(runner, domain, if_due)
-    text = json.dumps(report, ensure_ascii=False) if as_json else "\n".join(_lines(report))
-    typer.echo(text.encode())
+    present(report, printable(_lines(report)), as_json=as_json)
 
 
 def _lines(report: Consolidation) -> Iterator[str]:

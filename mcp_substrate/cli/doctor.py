@@ -3,22 +3,19 @@
 import json
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Annotated
 
 import typer
 
 import mcp_substrate
 from mcp_substrate.cli.progress import starting
+from mcp_substrate.cli.reporting import AsJson
 from mcp_substrate.installation.findings import Finding
 from mcp_substrate.registry.settings import Settings
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": None}
 
 
-def doctor(
-    settings: Settings,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-) -> None:
+def doctor(settings: Settings, as_json: AsJson = False) -> None:
     """Check the disk, Java, the database, the kernels, the model and each client's configuration.
 
     It downloads nothing and repairs nothing, but names each fix. Exit status 1 means a failure.

@@ -4,7 +4,6 @@ import threading
 import webbrowser
 from contextlib import ExitStack, closing, suppress
 from typing import Annotated
-from urllib.parse import urlencode
 
 import typer
 
@@ -43,13 +42,13 @@ def explore(
                 runner.call("list_domains", {})
             else:
                 domain = runner.call("show_graph", {"domain": domain, "limit": 1})["domain"]
-        application, address = browser.site(runner, listener)
-        if domain is not None:
-            address += f"&{urlencode({'domain': domain})}"
-        typer.echo(address)
+        site = browser.site(runner, listener, domain)
+        typer.echo(site.address)
         typer.echo("The explorer is at that address until you press Ctrl-C.", err=True)
         if not no_browser:
             # In a thread, because opening some browsers lasts until they are closed.
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            threading.Thread(
+                target=webbrowser.open, args=(site.launch_address,), daemon=True
+            ).start()
         with suppress(KeyboardInterrupt):
-            anyio.run(web.answer, application, listener)
+            anyio.run(web.answer, site.application, listener)

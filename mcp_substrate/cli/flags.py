@@ -2,7 +2,10 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
@@ -26,6 +29,18 @@ _FLAGS: dict[str, tuple[type, str]] = {
 }
 
 
+class LogLevel(StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
+
+
+_LOG_LEVEL = typer.Option(
+    envvar="SUBSTRATE_LOG_LEVEL", help="How much goes to standard error.", case_sensitive=False
+)
+
+
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command these flags, and pass it the outcome as its parameter `settings`.
 
@@ -35,10 +50,15 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     taken = inspect.signature(command).parameters
 
     @functools.wraps(command)
-    def run(context: typer.Context, **arguments: Any) -> None:
+    def run(context: typer.Context, log_level: LogLevel, **arguments: Any) -> None:
+        if context.parent is None or _is_typed(context, "log_level"):
+            logging.basicConfig(stream=sys.stderr, format="%(levelname)s %(name)s: %(message)s")
+            logging.getLogger().setLevel(log_level.upper())
         given = context.ensure_object(dict)
         given |= {name: value for name in _FLAGS if (value := arguments.pop(name)) is not None}
-        if context.invoked_subcommand is None:
+        if context.invoked_subcommand is not None:
+            _hand_down(context, context.invoked_subcommand)
+        else:
             supplied = {"settings": settings_from(**given), "flags": given}
             command(**{name: supplied[name] for name in supplied if name in taken}, **arguments)
 
@@ -48,6 +68,7 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
             "context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context
         ),
         *own,
+        _keyword("log_level", Annotated[LogLevel, _LOG_LEVEL], LogLevel.WARNING),
         *map(_parameter, _FLAGS),
     ]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -63,9 +84,35 @@ def _parameter(name: str) -> inspect.Parameter:
         show_default=False,
         rich_help_panel="Store",
     )
-    return inspect.Parameter(
-        name,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=None,
-        annotation=Annotated[kind | None, option],
-    )
+    return _keyword(name, Annotated[kind | None, option], None)
+
+
+def _keyword(name: str, annotation: object, default: object) -> inspect.Parameter:
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, kind, default=default, annotation=annotation)
+
+
+def _is_typed(context: typer.Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
+
+
+def _hand_down(context: typer.Context, subcommand: str) -> None:
+    """Give the subcommand the flags before its name, and warn of those that it has no use for."""
+    group: Any = context.command
+    taken = {"log_level", *_parameter_names(group.commands[subcommand])}
+    defaults = {}
+    for flag in group.params:
+        if not _is_typed(context, flag.name):
+            continue
+        if flag.name in taken:
+            defaults[flag.name] = context.params[flag.name]
+        else:
+            typer.echo(f"Warning: {flag.opts[0]} has no effect on `{subcommand}`.", err=True)
+    context.default_map = {subcommand: defaults}
+
+
+def _parameter_names(command: Any) -> Iterator[str]:
+    yield from (parameter.name for parameter in command.params)
+    for inner in getattr(command, "commands", {}).values():
+        yield from _parameter_names(inner)

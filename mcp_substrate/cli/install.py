@@ -32,6 +32,9 @@ def install(
     file: Annotated[
         Path | None, typer.Option(help="Another of the client's files, such as a project's.")
     ] = None,
+    namespace: Annotated[
+        str | None, typer.Option(help="A prefix for every tool's name. Variable: NEO4J_NAMESPACE.")
+    ] = None,
     adopt: Annotated[
         bool | None,
         typer.Option(help=f"Take the settings of a configured {REFERENCE}. Default: ask."),
@@ -53,7 +56,7 @@ def install(
     """
     if print_only and remove:
         raise InvalidArgument("Give --print or --remove, not both. Nothing was written.")
-    given = entries.entry_from(flags)
+    given = entries.entry_from(flags, namespace)
     if print_only:
         # Without reading the file, since this is the way round one that cannot be read.
         taken = _offer(Configuration(client, file), adopt) if adopt else None

@@ -78,5 +78,10 @@ def say(lines: Iterable[str], *, err: bool = False) -> None:
     typer.echo("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding), err=err)
 
 
+def printable(lines: Iterable[str]) -> Iterator[str]:
+    """For lines with stored text, which must not steer the terminal."""
+    return ("".join(c if c.isprintable() else " " for c in line) for line in lines)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else _PLURALS.get(noun, f'{noun}s')}"

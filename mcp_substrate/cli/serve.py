@@ -1,7 +1,6 @@
 """`mcp-substrate` without a subcommand: serve MCP."""
 
 import gc
-import logging
 import os
 import signal
 import sys
@@ -27,20 +26,6 @@ class Transport(StrEnum):
     STREAMABLE_HTTP = "streamable-http"
     HTTP = "http"
     SSE = "sse"
-
-
-class LogLevel(StrEnum):
-    DEBUG = "debug"
-    INFO = "info"
-    WARNING = "warning"
-    ERROR = "error"
-
-
-def _start_logging(level: LogLevel) -> LogLevel:
-    logging.basicConfig(
-        level=level.upper(), stream=sys.stderr, format="%(levelname)s %(name)s: %(message)s"
-    )
-    return level
 
 
 def _show_version(wanted: bool) -> None:
@@ -82,15 +67,6 @@ def serve(
     no_auth: Annotated[
         bool, _http("SUBSTRATE_NO_AUTH", "Serve other machines without a token.", "--no-auth")
     ] = False,
-    log_level: Annotated[
-        LogLevel,
-        typer.Option(
-            envvar="SUBSTRATE_LOG_LEVEL",
-            help="How much goes to standard error.",
-            case_sensitive=False,
-            callback=_start_logging,
-        ),
-    ] = LogLevel.WARNING,
     version: Annotated[
         bool,
         typer.Option("--version", help="Print the version.", is_eager=True, callback=_show_version),

@@ -2,15 +2,18 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from mcp_substrate.inference import hub
 from mcp_substrate.inference.embedder import DEFAULT_MODEL
 from mcp_substrate.inference.encoder import Encoder, Vectors, native
 
 _TOKENIZER, _GRAPH = "tokenizer.json", "onnx/model.onnx"
+_FILES = (_TOKENIZER, _GRAPH)
 _MOST_TOKENS = 512
 _MOST_THREADS = 4
 
@@ -18,7 +21,7 @@ _MOST_THREADS = 4
 def load(name: str) -> Encoder:
     """The model of this name on Hugging Face, or in this folder. It may download for minutes."""
     if name == DEFAULT_MODEL:
-        return _onnx(name, _fetch(name, _TOKENIZER), _fetch(name, _GRAPH))
+        return _default()
     folder = Path(name).expanduser()
     if not folder.is_dir():
         return _sentence_transformer(name, name)
@@ -31,23 +34,36 @@ def load(name: str) -> Encoder:
 
 
 def is_at_hand(name: str) -> bool:
-    """Whether `load` can do without a download."""
-    from huggingface_hub import try_to_load_from_cache
-
-    def held(repository: str, file: str) -> bool:
-        return isinstance(try_to_load_from_cache(repository, file), str)
-
+    """Whether the model is here and, as far as can be told, undamaged."""
     if name == DEFAULT_MODEL:
-        return held(name, _TOKENIZER) and held(name, _GRAPH)
+        return all(hub.held(name, file) and not hub.is_damaged(name, file) for file in _FILES)
+    return Path(name).expanduser().is_dir() or _is_cached(name, "config.json")
+
+
+def mend(name: str) -> bool:
+    """Fetch the model's tokenizer and ONNX graph again where damaged. False if neither is."""
+    damaged = [file for file in _FILES if hub.is_damaged(name, file)]
+    for file in damaged:
+        hub.fetch_again(name, file)
+    return bool(damaged)
+
+
+def _default() -> Encoder:
+    def attempt() -> Encoder:
+        return _onnx(DEFAULT_MODEL, *(hub.fetch(DEFAULT_MODEL, file) for file in _FILES))
+
+    # Checking the files first would slow every start.
+    try:
+        return attempt()
+    except Exception:
+        if not mend(DEFAULT_MODEL):
+            raise
+    return attempt()
+
+
+def _is_cached(name: str, file: str) -> bool:
     owners = [""] if "/" in name else ["", "sentence-transformers/"]
-    return Path(name).expanduser().is_dir() or any(held(o + name, "config.json") for o in owners)
-
-
-def _fetch(repository: str, file: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    held = try_to_load_from_cache(repository, file)
-    return Path(held if isinstance(held, str) else hf_hub_download(repository, file))
+    return any(hub.held(owner + name, file) for owner in owners)
 
 
 def _digest(folder: Path) -> str:
@@ -120,7 +136,17 @@ def _sentence_transformer(label: str, source: str) -> Encoder:
             raise ImportError(
                 "it needs the extra; in the clone, run pip install '.[sentence-transformers]'"
             ) from None
-    model = SentenceTransformer(source)
+    model = None
+    if _is_cached(source, "modules.json"):
+        # Otherwise it asks the hub about each file, and offline it retries for minutes.
+        with suppress(Exception):
+            model = SentenceTransformer(source, local_files_only=True)
+    if model is None:
+        model = SentenceTransformer(source)
+    # Many are set to drop all after 128 or 256 tokens, which a passage can exceed.
+    config = getattr(model.transformers_model, "config", None)
+    if getattr(config, "max_position_embeddings", 0) >= _MOST_TOKENS:
+        model.max_seq_length = max(model.max_seq_length or 0, _MOST_TOKENS)
 
     def encode(texts: list[str], asking: bool) -> Vectors:
         method = model.encode_query if asking else model.encode_document

@@ -10,7 +10,8 @@ from typing import Any
 from mcp_substrate.model.errors import InvalidArgument, Unavailable
 
 _LONGEST_REPLY_BYTES = 1_000_000
-_THOUGHTS = re.compile(r"<think>.*?</think>", re.S)
+# Some chat templates put the opening tag in the prompt, so that only the closing one is answered.
+_THOUGHTS = re.compile(r"\A.*?</think>", re.S)
 
 
 class ChatFailed(Unavailable):
@@ -19,14 +20,19 @@ class ChatFailed(Unavailable):
 
 @dataclass(frozen=True)
 class Chat:
-    url: str
-    """What comes before `/chat/completions`."""
+    url: str = field(repr=False)
+    """What comes before `/chat/completions`. It may hold a login."""
     model: str
     key: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not re.match(r"https?://[^/\s]", self.url):
             raise InvalidArgument("--llm-url must be like http://localhost:11434/v1.")
+        # The client would quote a header that it cannot send, in its error and in its log.
+        if self.key and not (self.key.isascii() and self.key.isprintable()):
+            raise InvalidArgument(
+                "--llm-key holds a line break or a character that is not ASCII. Copy it again."
+            )
 
     def text(self, messages: list[dict[str, str]], timeout_s: float | None) -> str:
         """The model's next message, within `timeout_s` in all."""
@@ -53,24 +59,25 @@ class Chat:
         request = {"model": self.model, "messages": messages}
         body = b""
         try:
+            # The client logs the address, so a login in it is sent apart.
+            url = httpx2.URL(address)
+            login = (url.username, url.password) if url.userinfo else None
+            url = url.copy_with(userinfo=b"")
             with httpx2.stream(
-                "POST", address, json=request, headers=headers, timeout=timeout_s
+                "POST", url, json=request, headers=headers, auth=login, timeout=timeout_s
             ) as response:
                 if not response.is_success:
-                    raise ChatFailed(
-                        f"The language model answered with HTTP {response.status_code}. Check "
-                        "--llm-url, --llm-model and --llm-key."
-                    )
+                    raise _refused(response.status_code)
                 for part in response.iter_bytes():
                     body += part
                     if len(body) > _LONGEST_REPLY_BYTES:
                         raise ChatFailed("The language model's answer is too long.")
-            return _THOUGHTS.sub("", json.loads(body)["choices"][0]["message"]["content"])
+            return _said(json.loads(body)["choices"][0])
         except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeEncodeError) as error:
             raise ChatFailed(
                 f"The language model did not answer ({type(error).__name__}). Check --llm-url."
             ) from error
-        except (ValueError, LookupError, TypeError, RecursionError) as error:
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise ChatFailed("What --llm-url answered is not a chat completion.") from error
 
     def object(self, instructions: str, data: object, timeout_s: float | None) -> dict[str, Any]:
@@ -85,6 +92,24 @@ class Chat:
         except ValueError as error:
             raise ChatFailed("The language model did not answer with a JSON object.") from error
         return found
+
+
+def _refused(status: int) -> ChatFailed:
+    is_busy = status in (429, 503)
+    fix = "It is busy: try later." if is_busy else "Check --llm-url, --llm-model and --llm-key."
+    return ChatFailed(f"The language model answered with HTTP {status}. {fix}")
+
+
+def _said(choice: dict[str, Any]) -> str:
+    message, ending = choice["message"], choice.get("finish_reason")
+    if ending == "length":
+        raise ChatFailed("The language model's answer was cut off. Give it a larger context.")
+    if ending == "content_filter" or message.get("refusal"):
+        raise ChatFailed("The language model declined to answer. Put it in other words.")
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part["text"] for part in content if part["type"] == "text")
+    return _THOUGHTS.sub("", content)
 
 
 def json_in(answer: str, *, or_list: bool = False) -> Any:

@@ -1,5 +1,6 @@
 """An embedding model that loads in the background, once in a process."""
 
+import errno
 import logging
 import threading
 import time
@@ -19,6 +20,7 @@ NO_MODEL = "none"
 
 _POLL_S = 0.1
 _RETRY_S = 300
+_UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.ENOTDIR)
 
 
 class Embedder:
@@ -28,14 +30,19 @@ class Embedder:
         self.name = name
         self._lock = threading.Lock()
         self._loading: Future[Encoder] | None = None
-        self._began = 0.0
+        self._began = self._tried = 0.0
 
     def ready(self, deadline: Deadline, patience_s: float | None) -> "Encoder | None":
-        """The model, or None if it failed or has been loading for more than `patience_s`."""
+        """The model, or None if it failed or has been loading for more than `patience_s`.
+
+        That counts from the first attempt, so later ones hold up no search on an offline machine.
+        """
         with self._lock:
-            failed = self._loading and self._loading.done() and self._loading.exception()
-            if not self._loading or (failed and time.monotonic() - self._began > _RETRY_S):
-                self._loading, self._began = Future(), time.monotonic()
+            now = time.monotonic()
+            if not self._loading:
+                self._began = now
+            if not self._loading or (self._error and now - self._tried > _RETRY_S):
+                self._loading, self._tried = Future(), now
                 threading.Thread(target=self._load, args=(self._loading,), daemon=True).start()
             loading, began = self._loading, self._began
         while not loading.done():
@@ -48,25 +55,36 @@ class Embedder:
     @property
     def excuse(self) -> str:
         """What to tell a caller for whom `ready` had nothing."""
-        loading = self._loading
-        if loading and loading.done() and (error := loading.exception()):
-            reason = " ".join(str(error).split())[:300] or type(error).__name__
-            return (
-                f"Searched by keywords only: the embedding model {self.name!r} could not be "
-                f"loaded ({reason}). Check the network and --embedding-model, which also takes a "
-                f"local folder or `{NO_MODEL}`."
+        return f"Searched by keywords only: {' '.join(self.trouble)}"
+
+    @property
+    def trouble(self) -> tuple[str, str]:
+        """Why `ready` had nothing, and what to do about it."""
+        model = f"the embedding model {self.name!r}"
+        if not (error := self._error):
+            fix = "Ask again shortly to search by meaning too."
+            return f"{model} is still downloading or loading.", fix
+        reason = " ".join(str(error).split())[:300] or type(error).__name__
+        if isinstance(error, OSError) and error.errno in _UNWRITABLE:
+            fix = "Check that folder's permissions and free space, or set HF_HOME to another."
+        else:
+            fix = (
+                "Check the network and --embedding-model, which also takes a local folder or "
+                f"`{NO_MODEL}`."
             )
-        return (
-            f"Searched by keywords only: the embedding model {self.name!r} is still downloading "
-            "or loading. Ask again shortly to search by meaning too."
-        )
+        return f"{model} could not be loaded ({reason}).", fix
+
+    @property
+    def _error(self) -> BaseException | None:
+        loading = self._loading
+        return loading.exception() if loading and loading.done() else None
 
     def _load(self, loading: "Future[Encoder]") -> None:
         try:
             from mcp_substrate.inference.backends import load
 
             loading.set_result(load(self.name))
-        except Exception as error:
+        except BaseException as error:  # A panic in the tokenizer's Rust is no Exception.
             log.warning("Could not load the embedding model %r: %s", self.name, error)
             loading.set_exception(error)
 

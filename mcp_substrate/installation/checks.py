@@ -89,19 +89,24 @@ def kernels() -> Finding:
 
 def model(settings: Settings, on_download: Callable[[str], None] | None = None) -> Finding:
     """Loads the embedding model and tries it. It is downloaded only with `on_download` to tell."""
-    from mcp_substrate.inference.backends import is_at_hand
+    from mcp_substrate.inference import backends
 
     if not (embedder := embedder_for(settings.embedding_model)):
         return Finding("model", "skipped", f"Set to `{NO_MODEL}`, so search is by keywords only.")
-    if not is_at_hand(embedder.name):
+    if not backends.is_at_hand(embedder.name):
         if not on_download:
-            detail = f"{embedder.name} is neither a folder nor downloaded yet."
+            detail = f"{embedder.name} is neither a folder nor downloaded and whole."
             return Finding("model", "warning", detail, _FETCH)
         on_download(f"downloading the embedding model {embedder.name}")
+        try:
+            backends.mend(embedder.name)
+        except OSError as error:
+            fix = "Check the network and the folder of HF_HOME, and run this again."
+            return Finding("model", "warning", f"{embedder.name}: {error}.", fix)
     if encoder := embedder.ready(Deadline(None), None):
         return Finding("model", "ok", f"{embedder.name}, with {encoder.size} dimensions.")
-    cause, _, fix = embedder.excuse.rpartition("). ")
-    return Finding("model", "warning", f"{cause.replace('Searched', 'Search is', 1)}).", fix)
+    cause, fix = embedder.trouble
+    return Finding("model", "warning", f"Search is by keywords only: {cause}", fix)
 
 
 def _java() -> Finding:

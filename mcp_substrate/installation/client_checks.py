@@ -18,6 +18,7 @@ from mcp_substrate.registry.settings import Settings
 # Claude Desktop's limit.
 _START_TIMEOUT_S = 60
 _SHOWN_CHARS = 300
+_JOINED = re.compile(r"(--[\w-]+)\s")
 
 
 def clients() -> Iterator[Finding]:
@@ -76,6 +77,10 @@ def _start(configuration: Configuration, name: str, written: dict[str, Any]) -> 
     if not Path(command).is_absolute():
         detail = f"{name!r} runs {command!r}, which {client.label} may not find on its PATH."
         return Finding(client, "warning", detail, again)
+    if joined := next(filter(None, map(_JOINED.match, entry.arguments)), None):
+        # Not tried, since the server's complaint would quote the value, which may be a password.
+        detail = f"{name!r} has {joined[1]} and its value in one argument."
+        return Finding(client, "failed", detail, f"Make them two{afresh}")
     try:
         run = subprocess.run(
             [command, *map(str, written.get("args") or ())],

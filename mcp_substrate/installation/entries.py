@@ -7,6 +7,7 @@ import sysconfig
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -22,6 +23,7 @@ REFERENCE = "mcp-temporal-knowledge"
 _LAUNCHER = re.compile(r"uvx?|pipx|cmd|py|python[\d.w]*")
 _FLAGS = {f"--{name.replace('_', '-')}": names[0] for name, names in VARIABLES.items()}
 _SWITCH = "--read-only"
+_NAMESPACE = "NEO4J_NAMESPACE"
 # A client does not pass the shell's variables on, so without these its server would look for the
 # data and the downloads elsewhere than the command line does.
 _FOLDERS = (
@@ -30,7 +32,7 @@ _FOLDERS = (
 )
 _OTHERS = (
     *("SUBSTRATE_IDLE_MINUTES", "SUBSTRATE_HEAP", "SUBSTRATE_PAGE_CACHE", "SUBSTRATE_MAVEN_URL"),
-    *("SUBSTRATE_JAVA_OPTIONS", "NEO4J_NAMESPACE"),
+    *("SUBSTRATE_JAVA_OPTIONS", _NAMESPACE),
 )
 
 
@@ -38,7 +40,7 @@ _OTHERS = (
 class Entry:
     """How a server is configured, apart from the command that starts it."""
 
-    variables: dict[str, str] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict, repr=False)
     """Also the store's flags, as the variables that mean the same."""
     arguments: tuple[str, ...] = ()
     """The other flags."""
@@ -68,8 +70,11 @@ class Entry:
         urls = VARIABLES["db_url"]
         outdated = urls if any(name in other.variables for name in urls) else ()
         kept = {name: value for name, value in self.variables.items() if name not in outdated}
-        arguments = other.arguments or self.arguments
-        return Entry(kept | other.variables, arguments, self.rest | other.rest)
+        arguments = self.arguments
+        if _NAMESPACE in other.variables:
+            # The old flag would beat the new variable.
+            arguments = _without("--namespace", arguments)
+        return Entry(kept | other.variables, other.arguments or arguments, self.rest | other.rest)
 
     def adopted(self) -> "Entry":
         """The reference's entry, with the database spelled out that it takes by default."""
@@ -128,7 +133,7 @@ def own_command() -> list[str]:
     return [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "mcp_substrate"]
 
 
-def entry_from(flags: Mapping[str, object]) -> Entry:
+def entry_from(flags: Mapping[str, object], namespace: str | None) -> Entry:
     """The entry whose server has the settings that these flags and the environment give."""
     variables = {}
     for name, names in VARIABLES.items():
@@ -140,7 +145,15 @@ def entry_from(flags: Mapping[str, object]) -> Entry:
     for name in (*_FOLDERS, *_OTHERS):
         if text := os.environ.get(name, ""):
             variables[name] = str(absolute(Path(text))) if name in _FOLDERS else text
-    return Entry(variables)
+    return Entry(variables | ({_NAMESPACE: namespace} if namespace else {}))
+
+
+def _without(flag: str, arguments: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(
+        word
+        for before, word in pairwise(("", *arguments))
+        if flag not in (before, word.partition("=")[0])
+    )
 
 
 def _arguments(written: Mapping[str, Any], program: str) -> list[str] | None:

@@ -3,17 +3,22 @@
 import json
 import secrets
 import socket
+import time
 from dataclasses import replace
 from datetime import UTC
+from typing import NamedTuple
+from urllib.parse import urlencode
 
+from mcp.server.transport_security import RequestBodyLimitMiddleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route, Router
 from starlette.types import ASGIApp
 
 from mcp_substrate.explorer import page
 from mcp_substrate.model.errors import InvalidArgument, SubstrateError, Unavailable
 from mcp_substrate.registry import Toolset, replies
+from mcp_substrate.registry.limits import REQUEST_BYTES
 from mcp_substrate.registry.runner import Runner
 from mcp_substrate.registry.settings import Settings
 from mcp_substrate.server import web
@@ -23,11 +28,20 @@ from mcp_substrate.server.options import HttpOptions
 
 # Room for the largest picture in one page.
 _MAX_CHARS = 500_000
+_TICKET_S = 120
 _HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
+
+
+class Site(NamedTuple):
+    application: ASGIApp
+    address: str
+    """Holds the token, in the fragment, which browsers send nowhere."""
+    launch_address: str
+    """Leads to `address` once. It is for a browser's command line, which other users can see."""
 
 
 def restricted(settings: Settings) -> Settings:
@@ -54,12 +68,8 @@ def listen(*ports: int) -> socket.socket:
     raise Unavailable(f"Cannot listen on port {ports[0]}. Choose another --port, or 0 for any.")
 
 
-def site(runner: Runner, listener: socket.socket) -> tuple[ASGIApp, str]:
-    """The web application, and the address that opens it with its new token.
-
-    The token is in the fragment, which browsers send nowhere. The page holds no data, so only
-    calls need the token.
-    """
+def site(runner: Runner, listener: socket.socket, domain: str | None = None) -> Site:
+    """The explorer, with a new token. The page holds no data, so only calls need that."""
     token, calls = secrets.token_urlsafe(24), Calls(runner)
     policy = {"Content-Security-Policy": page.content_security_policy()}
     document = HTMLResponse(page.document("web"), headers=_HEADERS | policy)
@@ -75,10 +85,29 @@ def site(runner: Runner, listener: socket.socket) -> tuple[ASGIApp, str]:
             return _json({"isError": True, "structuredContent": replies.failure(error)})
         return _json({"isError": False, "structuredContent": reply})
 
-    tools = guarded(Router([Route("/{tool}", call, methods=["POST"])]), HttpOptions(token=token))
-    application = guarded(Router([Route("/", show), Mount("/tools", tools)]), HttpOptions())
+    tools = RequestBodyLimitMiddleware(
+        Router([Route("/{tool}", call, methods=["POST"])]), REQUEST_BYTES
+    )
     host, port = listener.getsockname()
-    return application, f"http://{host}:{port}/#token={token}"
+    view = {"token": token} | ({"domain": domain} if domain else {})
+    address = f"http://{host}:{port}/#{urlencode(view)}"
+    launch = _launch(address)
+    routes = [Route("/", show), launch, Mount("/tools", guarded(tools, HttpOptions(token=token)))]
+    application = guarded(Router(routes), HttpOptions())
+    return Site(application, address, f"http://{host}:{port}{launch.path}")
+
+
+def _launch(address: str) -> Route:
+    expiry = time.monotonic() + _TICKET_S
+
+    async def redirect(_request: Request) -> Response:
+        nonlocal expiry
+        is_open, expiry = time.monotonic() < expiry, 0
+        if is_open:
+            return RedirectResponse(address, headers=_HEADERS)
+        return PlainTextResponse("Open the address that mcp-substrate explore printed.", 410)
+
+    return Route(f"/open/{secrets.token_urlsafe(24)}", redirect)
 
 
 def _arguments(body: bytes) -> dict[str, object]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from mcp import types
 from mcp.server import Server
+from mcp.shared.tool_name_validation import TOOL_NAME_REGEX
 
 import mcp_substrate
 from mcp_substrate.model.errors import SubstrateError, Unavailable
@@ -34,12 +35,24 @@ _INSTRUCTIONS = (
 def build(runner: Runner, namespace: str = "") -> Server[Any]:
     """The server, for any transport. Its handshake and tool list never wait for the database."""
     prefix = f"{namespace.removesuffix('-')}-" if namespace else ""
+    if not all(TOOL_NAME_REGEX.fullmatch(prefix + name) for name in runner.operations):
+        log.warning(
+            "Clients may refuse the tools' names under --namespace %r. Choose a short one of "
+            "ASCII letters, digits, - and _.",
+            namespace,
+        )
     calls = Calls(runner)
     tools, resources = _Tools(calls, prefix), Resources(calls)
     prompts = Prompts(runner.operations, prefix)
 
-    async def list_resources(_context: object, _params: object) -> types.ListResourcesResult:
-        return types.ListResourcesResult(resources=await resources.listed() + app.listed(runner))
+    async def list_resources(
+        _context: object, params: types.PaginatedRequestParams | None
+    ) -> types.ListResourcesResult:
+        cursor = params.cursor if params else None
+        page = await resources.listed(cursor)
+        if cursor is None:
+            page.resources += app.listed(runner)
+        return page
 
     async def read_resource(
         context: Context, params: types.ReadResourceRequestParams

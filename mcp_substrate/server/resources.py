@@ -54,8 +54,15 @@ class Resources:
         self._calls = calls
         self._offered = Toolset.KNOWLEDGE in calls.runner.settings.toolsets
 
-    async def listed(self) -> list[types.Resource]:
-        """The guide, and the domains if the database answers soon."""
+    async def listed(self, cursor: str | None) -> types.ListResourcesResult:
+        """The guide, and a page of the domains. The first goes without if the database is slow."""
+        if cursor is None:
+            reply = await self._if_quick("list_domains", {})
+        else:
+            try:
+                reply = await self._calls.make("list_domains", {"cursor": cursor})
+            except SubstrateError as error:
+                raise _protocol_error(error) from error
         domains = [
             types.Resource(
                 uri=_DOMAIN.expand({"domain": domain["name"]}),
@@ -63,9 +70,12 @@ class Resources:
                 description=domain["description"],
                 mime_type=_JSON,
             )
-            for domain in await self._domains()
+            for domain in reply.get("result", [])
         ]
-        return [GUIDE, *domains]
+        return types.ListResourcesResult(
+            resources=[GUIDE, *domains] if cursor is None else domains,
+            next_cursor=reply.get("next_cursor"),
+        )
 
     async def templates(
         self, _context: object, _params: object
@@ -85,9 +95,7 @@ class Resources:
             if not reply["entities"] and "notice" in reply:
                 raise NotFound(reply["notice"])
         except SubstrateError as error:
-            mistaken = isinstance(error, NotFound | Ambiguous | InvalidArgument)
-            code = types.INVALID_PARAMS if mistaken else types.INTERNAL_ERROR
-            raise MCPError(code, str(error), replies.failure(error) | {"uri": uri}) from error
+            raise _protocol_error(error, uri=uri) from error
         return _contents(uri, _JSON, json.dumps(reply, ensure_ascii=False, separators=(",", ":")))
 
     async def complete(
@@ -96,7 +104,7 @@ class Resources:
         """Names for the `domain` of any prompt or template, and for an entity's `name`."""
         typed, found = params.argument.value, []
         if params.argument.name == "domain":
-            every = [domain["name"] for domain in await self._domains()]
+            every = await self._domain_names()
             found = [name for name in every if names.key(typed) in names.key(name)]
         elif params.argument.name == "name":
             chosen = (params.context and params.context.arguments) or {}
@@ -106,8 +114,11 @@ class Resources:
             found = [entity["name"] for entity in reply.get("entities", [])]
         return types.CompleteResult(completion=types.Completion(values=found[:_MOST_COMPLETIONS]))
 
-    async def _domains(self) -> list[dict[str, Any]]:
-        return list((await self._if_quick("list_domains", {})).get("result", []))
+    async def _domain_names(self) -> list[str]:
+        pages = [await self._if_quick("list_domains", {})]
+        while cursor := pages[-1].get("next_cursor"):
+            pages.append(await self._if_quick("list_domains", {"cursor": cursor}))
+        return [domain["name"] for page in pages for domain in page.get("result", [])]
 
     async def _if_quick(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         """The reply; an empty one if the call is slow or fails."""
@@ -130,6 +141,12 @@ def _call_for(uri: str) -> tuple[str, dict[str, Any]]:
         "percent-encoded.",
         {"uri": uri},
     )
+
+
+def _protocol_error(error: SubstrateError, **data: str) -> MCPError:
+    mistaken = isinstance(error, NotFound | Ambiguous | InvalidArgument)
+    code = types.INVALID_PARAMS if mistaken else types.INTERNAL_ERROR
+    return MCPError(code, str(error), replies.failure(error) | data)
 
 
 def _contents(uri: str, mime_type: str | None, text: str) -> types.ReadResourceResult:

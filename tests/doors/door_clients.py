@@ -10,6 +10,9 @@ from contextlib import contextmanager
 
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
+from typer.testing import CliRunner
+
+from mcp_substrate import cli
 
 COMMAND = [sys.executable, "-P", "-m", "mcp_substrate"]
 WAIT_S = 60
@@ -32,6 +35,12 @@ def shell(variables, *arguments, stdin="", command=COMMAND):
         encoding="utf-8",
         timeout=5 * WAIT_S,
     )
+
+
+def invoke(variables, *arguments, stdin=""):
+    """As `shell` does, but in this process. A refusal is left in the result's `exception`."""
+    unset = dict.fromkeys(os.environ.keys() - isolated(variables).keys())
+    return CliRunner().invoke(cli.app, arguments, input=stdin, env=unset | variables)
 
 
 def stdio(variables, *flags):
@@ -148,3 +157,13 @@ def eventually(condition):
     while not condition():
         assert time.monotonic() < give_up
         time.sleep(0.05)
+
+
+@contextmanager
+def clock_held(driver, raw):
+    """Keeps writers waiting. Gives a function that tells whether one is."""
+    blocked = "SHOW TRANSACTIONS YIELD status WHERE status STARTS WITH 'Blocked' RETURN 1"
+    with driver.session() as session, session.begin_transaction() as other_writer:
+        other_writer.run("MATCH (clock:_Store) SET clock.seq = clock.seq + 1").consume()
+        yield lambda: bool(raw(blocked))
+        other_writer.rollback()

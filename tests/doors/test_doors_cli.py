@@ -1,6 +1,7 @@
 """The command line, and the rule by which flags and variables become settings."""
 
 import json
+import logging
 import os
 import signal
 import subprocess
@@ -9,9 +10,12 @@ from datetime import UTC
 
 import psutil
 import pytest
-from door_clients import COMMAND, WAIT_S, eventually, isolated, shell
+import typer.main
+from door_clients import COMMAND, WAIT_S, eventually, invoke, isolated, shell
 
 import mcp_substrate
+from mcp_substrate import cli
+from mcp_substrate.cli import flags as shared
 from mcp_substrate.model.errors import InvalidArgument
 from mcp_substrate.registry.environment import VARIABLES, settings_from
 from mcp_substrate.registry.settings import Settings
@@ -86,10 +90,10 @@ def test_call_takes_flags_on_either_side_and_json_from_standard_input(environmen
     domain = json.dumps({"name": "Küche", "description": "台所"}, ensure_ascii=False)
 
     flags = ["--db-url", url, "call", "--password", password]
-    created = shell(wrong, *flags, "create_domain", "-", stdin=domain)
-    listed = shell(environment, "call", "list_domains")
+    created = invoke(wrong, *flags, "create_domain", "-", stdin=domain)
+    listed = invoke(environment, "call", "list_domains")
 
-    assert (created.returncode, created.stderr) == (0, "")
+    assert (created.exit_code, created.stderr) == (0, "")
     assert [d["description"] for d in json.loads(listed.stdout)["result"]] == ["台所"]
 
 
@@ -104,22 +108,86 @@ def test_call_takes_flags_on_either_side_and_json_from_standard_input(environmen
     ],
 )
 def test_a_refused_call_prints_json_and_exits_with_1(environment, arguments, code):
-    done = shell(environment, "call", *arguments)
+    done = invoke(environment, "call", *arguments)
 
-    assert done.returncode == 1
+    assert done.exit_code == 1
     assert json.loads(done.stdout)["code"] == code
     assert "not-the-password" not in done.stdout + done.stderr
 
 
-def test_a_bad_flag_is_a_message_and_not_a_traceback(environment):
-    done = shell(environment, "--timezone", "Mars/Olympus")
+def test_a_bad_flag_is_a_message_and_not_a_traceback(variables, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["mcp-substrate", "--timezone", "Mars/Olympus"])
 
-    assert (done.returncode, done.stdout) == (1, "")
-    assert done.stderr.startswith("Error: 'Mars/Olympus' is not a time zone.")
+    with pytest.raises(SystemExit, match="1"):
+        cli.main()
+
+    out, err = capsys.readouterr()
+    assert out == ""
+    assert err.startswith("Error: 'Mars/Olympus' is not a time zone.")
+
+
+def leaves(command, path=()):
+    """Each subcommand's words, with a 1 for everything that it requires."""
+    for word, inner in getattr(command, "commands", {}).items():
+        yield from leaves(inner, (*path, word))
+    if not hasattr(command, "commands"):
+        required = [p for p in command.params if p.required]
+        yield [*path, *(f"{p.opts[0]}=1" if "-" in p.opts[0] else "1" for p in required)]
+
+
+def test_every_shared_flag_counts_on_either_side_of_every_subcommand(variables, monkeypatch):
+    class Reached(Exception):
+        pass
+
+    def reach(**given):
+        raise Reached(given, logging.getLogger().level)
+
+    monkeypatch.setattr(shared, "settings_from", reach)
+    command, level = typer.main.get_command(cli.app), logging.getLogger().level
+    flags = [f"--{name.replace('_', '-')}=7" for name in VARIABLES if name != "read_only"]
+    flags += ["--read-only", "--log-level=error"]
+    using_a_store = [words for words in leaves(command) if words[0] not in ("db", "demo")]
+
+    for words in using_a_store:
+        for place in {0, 1, len(words)}:
+            with pytest.raises(Reached) as reached:
+                command.main([*words[:place], *flags, *words[place:]], standalone_mode=False)
+            logging.getLogger().setLevel(level)
+            given, set_level = reached.value.args
+            assert (given.keys(), set_level) == (VARIABLES.keys(), logging.ERROR), words
+    assert len(using_a_store) > 12
+
+
+@pytest.mark.parametrize(
+    ("flag", "words"),
+    [("--password", ["db", "status"]), ("--auth-token", ["call", "list_knowledge_types"])],
+)
+def test_a_flag_that_a_subcommand_has_no_use_for_is_pointed_out(tmp_path, flag, words):
+    done = invoke({"SUBSTRATE_HOME": str(tmp_path)}, flag, "a-secret", *words)
+
+    assert (done.exit_code, done.stderr) == (0, f"Warning: {flag} has no effect on `{words[0]}`.\n")
+
+
+@pytest.mark.parametrize("login", ["ada:{}", "127.0.0.1:{}/x", "127.0.0.1:{}#x", "{}"])
+@pytest.mark.parametrize(
+    "words", [["call", "list_domains"], ["doctor"], ["install", "--file", "{home}/client.json"]]
+)
+def test_a_login_inside_the_url_is_refused_and_never_shown(tmp_path, caplog, login, words):
+    url = f"bolt://{login.format('a-secret')}@127.0.0.1:1"
+    folders = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME")
+    variables = dict.fromkeys((*folders, "CLAUDE_CONFIG_DIR", "SUBSTRATE_HOME"), str(tmp_path))
+    flags = ["--db-url", url, "--embedding-model", "none", "--log-level", "debug"]
+
+    with caplog.at_level("DEBUG"):
+        done = invoke(variables, *flags, *(word.format(home=tmp_path) for word in words))
+
+    assert done.exit_code == 1
+    assert "the login in --username and --password" in done.output
+    assert "a-secret" not in done.output + caplog.text
 
 
 def test_version_prints_the_packages(tmp_path):
-    done = shell({"SUBSTRATE_HOME": str(tmp_path)}, "--version")
+    done = invoke({"SUBSTRATE_HOME": str(tmp_path)}, "--version")
 
     assert done.stdout == f"mcp-substrate {mcp_substrate.__version__}\n"
 

@@ -89,6 +89,33 @@ def test_domains_and_entities_are_completed(client):
     ]
 
 
+def test_domains_that_do_not_fit_one_reply_are_all_listed_and_completed(open_store):
+    notebook, domains = open_store(max_chars=2_000), [f"Domain {n}" for n in range(4)]
+    for name in domains:
+        notebook.call("create_domain", name=name, description=500 * "x")
+
+    with connected(protocol.build(notebook.runner)) as client:
+        pages = [client.list_resources()]
+        while cursor := pages[-1].next_cursor:
+            pages.append(client.portal.call(partial(client.client.list_resources, cursor=cursor)))
+        prompt = types.PromptReference(name="start_session")
+        completed = client.complete(prompt, {"name": "domain", "value": "dom"})
+
+    listed = [resource.name for page in pages for resource in page.resources]
+    assert len(pages) > 1
+    assert sorted(listed) == [*domains, "explorer", "howto"]
+    assert sorted(completed.completion.values) == domains
+
+
+def test_a_namespace_that_clients_may_refuse_is_pointed_out(unanswered, caplog):
+    with unanswered() as runner:
+        protocol.build(runner, "bee-club")
+        assert not caplog.text
+        protocol.build(runner, "bee club")
+
+    assert "--namespace 'bee club'" in caplog.text
+
+
 def test_a_database_that_is_not_up_does_not_hold_up_the_list(unanswered, monkeypatch):
     monkeypatch.setattr(resources, "LISTING_PATIENCE_S", 0.1)
 

@@ -1,81 +1,209 @@
 """The server over HTTP, on loopback."""
 
+import json
+import re
 import socket
 import subprocess
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection
+from itertools import cycle
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import httpx2
 import pytest
-from door_clients import COMMAND, WAIT_S, begin, connected, creation, isolated, names, shell
+from door_clients import (
+    COMMAND,
+    WAIT_S,
+    begin,
+    clock_held,
+    connected,
+    creation,
+    eventually,
+    invoke,
+    isolated,
+    names,
+)
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
-from mcp_substrate.model.errors import InvalidArgument
+from mcp_substrate.model.errors import InvalidArgument, Unavailable
 from mcp_substrate.server.options import HttpOptions
 
 TOKEN = "a-secret-for-this-test"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
+ACCEPT = {"Accept": "application/json, text/event-stream"}
 FRIEND = "https://app.example"
+GUARDS = {
+    "NEO4J_MCP_SERVER_PATH": "/api/memory",
+    "NEO4J_MCP_SERVER_ALLOW_ORIGINS": f"{FRIEND}, https://other.example",
+    "NEO4J_MCP_SERVER_ALLOWED_HOSTS": "127.0.0.1,memory.example,*.team.example",
+    "SUBSTRATE_AUTH_TOKEN": TOKEN,
+    "SUBSTRATE_LOG_LEVEL": "debug",
+}
+
+
+class Served(NamedTuple):
+    is_sse: bool
+    url: str
+    log: Path
+
+
+@pytest.fixture(scope="module")
+def servers(address, tmp_path_factory):
+    """Processes on one database, each with its own home. Only `open` has no token."""
+    common = {
+        "NEO4J_URI": address.url,
+        "NEO4J_PASSWORD": address.password,
+        "NEO4J_READ_TIMEOUT": "600",
+        "SUBSTRATE_EMBEDDING_MODEL": "none",
+        "SUBSTRATE_MAX_RESULT_CHARS": "4000",
+    }
+    with ExitStack() as stack:
+
+        def start(variables, *flags):
+            home = tmp_path_factory.mktemp("http")
+            process = subprocess.Popen(
+                [*COMMAND, "--server-port", "0", *flags],
+                env=isolated(common | variables | {"SUBSTRATE_HOME": str(home)}),
+                stdout=stack.enter_context((home / "log").open("w")),
+                stderr=subprocess.STDOUT,
+            )
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return home / "log"
+
+        logs = {
+            "streamable-http": start(GUARDS | {"NEO4J_TRANSPORT": "streamable-http"}),
+            "sse": start(GUARDS | {"NEO4J_TRANSPORT": "sse"}),
+            "open": start({"NEO4J_TRANSPORT": "sse"}, "--transport", "http"),
+        }
+        yield {name: Served(name == "sse", announced(log), log) for name, log in logs.items()}
+
+
+def announced(log):
+    def found():
+        return re.search(r"Serving MCP at (.*)\n", log.read_text("utf-8"))
+
+    eventually(found)
+    return found()[1]
+
+
+@pytest.fixture(params=["streamable-http", "sse"])
+def guarded(request, servers):
+    return servers[request.param]
 
 
 @contextmanager
-def serving(variables, folder, *flags):
-    """The URL of a new server process."""
-    command = [*COMMAND, "--server-port", "0", *flags]
-    with (
-        (folder / "stdout").open("w") as stdout,
-        subprocess.Popen(
-            command, env=isolated(variables), stdout=stdout, stderr=subprocess.PIPE, text=True
-        ) as process,
-    ):
-        try:
-            yield process.stderr.readline().removeprefix("Serving MCP at ").strip()
-        finally:
-            process.terminate()
-            process.communicate(timeout=WAIT_S)
+def client_of(served, mode="auto"):
+    if served.is_sse:
+        channel = sse_client(served.url, headers=BEARER)
+    else:
+        http = httpx2.AsyncClient(headers=BEARER, timeout=WAIT_S, trust_env=False)
+        channel = streamable_http_client(served.url, http_client=http)
+    with connected(channel, mode) as client:
+        yield client
 
 
-@pytest.fixture(scope="module", params=["streamable-http", "sse"])
-def guarded(request, address, tmp_path_factory):
-    """The transport and URL of a server with a token, set up by variables."""
-    folder = tmp_path_factory.mktemp("http")
-    variables = {
-        "NEO4J_URI": address.url,
-        "NEO4J_PASSWORD": address.password,
-        "NEO4J_TRANSPORT": request.param,
-        "NEO4J_MCP_SERVER_PATH": "/api/memory",
-        "NEO4J_MCP_SERVER_ALLOW_ORIGINS": f"{FRIEND}, https://other.example",
-        "NEO4J_MCP_SERVER_ALLOWED_HOSTS": "127.0.0.1,memory.example,*.team.example",
-        "SUBSTRATE_AUTH_TOKEN": TOKEN,
-        "SUBSTRATE_HOME": str(folder),
-    }
-    with serving(variables, folder) as url:
-        yield request.param, url
-
-
-def knock(guarded, headers, suffix=""):
+def knock(served, headers, suffix=""):
     """The response to the first request that a client of this transport makes."""
-    transport, url = guarded
-    ping = None if transport == "sse" else {"jsonrpc": "2.0", "id": 1, "method": "ping"}
-    headers = {"Accept": "application/json, text/event-stream"} | headers
-    method = "POST" if ping else "GET"
-    with httpx2.stream(method, url + suffix, json=ping, headers=headers, trust_env=False) as reply:
+    ping = None if served.is_sse else {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+    method, url = "POST" if ping else "GET", served.url + suffix
+    with httpx2.stream(method, url, json=ping, headers=ACCEPT | headers, trust_env=False) as reply:
         return reply
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_a_client_with_the_token_writes_and_reads(guarded, wipe, mode):
     wipe()
-    transport, url = guarded
-    if transport == "sse":
-        channel = sse_client(url, headers=BEARER)
-    else:
-        http = httpx2.AsyncClient(headers=BEARER, timeout=WAIT_S, trust_env=False)
-        channel = streamable_http_client(url, http_client=http)
 
-    with connected(channel, mode) as client:
+    with client_of(guarded, mode) as client:
         client.reply("create_knowledge", **creation(begin(client), "Over the wire"))
         assert names(client) == ["Over the wire"]
+
+
+@pytest.fixture
+def replicas(servers, wipe):
+    wipe()
+    with client_of(servers["streamable-http"]) as one, client_of(servers["open"]) as other:
+        yield one, other
+
+
+def test_two_replicas_share_a_session_and_see_each_others_writes_at_once(replicas):
+    def seen_by(client):
+        cypher = client.reply("read_cypher", query="MATCH (e:Entity) RETURN e.name AS name")
+        search = client.reply("search_knowledge", query="stop")
+        reach = client.reply("temporal_reachability", domain="notes", source="Stop 0")
+        reached = [{"name": "Stop 0"}, *reach["rows"]]
+        found = (cypher["result"], search["entities"], reached)
+        return [sorted(row["name"] for row in rows) for rows in found]
+
+    session_id, stops = begin(replicas[0]), [f"Stop {n}" for n in range(3)]
+    replicas[1].reply("create_knowledge", **creation(session_id, stops[0]))
+    # From here on each holds columns that the other's writes put out of date.
+    assert [seen_by(replica) for replica in replicas] == 2 * [3 * [stops[:1]]]
+    for n, (writer, reader) in enumerate([replicas, replicas[::-1]], 1):
+        writer.reply("create_knowledge", **creation(session_id, stops[n]))
+        link = {"source": stops[n - 1], "type": "ENABLING", "target": stops[n], "at": f"200{n}"}
+        writer.reply("create_connections", connections=[link])
+
+        assert seen_by(reader) == 3 * [stops[: n + 1]]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("get_domain_state", {"domain": "notes"}),
+        ("search_knowledge", {"query": "jar", "limit": 50}),
+    ],
+)
+def test_a_cursor_from_one_replica_continues_on_the_other(replicas, tool, arguments):
+    session_id, jars = begin(replicas[0]), [f"Jar {n:02}" for n in range(20)]
+    entities = [{"name": jar, "type": "Insight"} for jar in jars]
+    replicas[1].reply("create_knowledge", session_id=session_id, entities=entities)
+    turns = cycle(replicas)
+
+    pages = [next(turns).reply(tool, **arguments)]
+    replicas[0].reply("create_knowledge", **creation(session_id, "Jar too late"))
+    while cursor := pages[-1]["next_cursor"]:
+        pages.append(next(turns).reply(tool, **arguments, cursor=cursor))
+
+    assert len(pages) > 2
+    assert sorted(entity["name"] for page in pages for entity in page["entities"]) == jars
+
+
+@pytest.mark.parametrize("version", ["2025-11-25", "2026-07-28"])
+def test_hanging_up_stops_a_waiting_write(servers, wipe, driver, raw, version):
+    wipe()
+    url = urlsplit(servers["open"].url)
+    headers = {"MCP-Protocol-Version": version, "Content-Type": "application/json"}
+    headers |= ACCEPT | {"Mcp-Method": "tools/call", "Mcp-Name": "create_knowledge"}
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": version,
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    with client_of(servers["open"]) as client:
+        params = {"name": "create_knowledge", "arguments": creation(begin(client), "Never")}
+        params |= {"_meta": meta} if version > "2026" else {}
+        request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+        with clock_held(driver, raw) as is_waited_for:
+            with closing(HTTPConnection(url.netloc)) as connection:
+                connection.request("POST", url.path, json.dumps(request), headers)
+                eventually(is_waited_for)
+            eventually(lambda: not is_waited_for())
+
+        assert names(client) == []
+
+
+def test_the_debug_log_has_neither_a_token_nor_the_password(guarded, address):
+    knock(guarded, {"Authorization": "Bearer a-mistyped-secret"})
+    with client_of(guarded) as client:
+        client.reply("list_domains")
+
+    log = guarded.log.read_text("utf-8")
+    assert all(part in log for part in ("DEBUG neo4j", "DEBUG mcp_substrate", '" 401'))
+    assert not any(secret in log for secret in (TOKEN, "a-mistyped-secret", address.password))
 
 
 @pytest.mark.parametrize(
@@ -112,30 +240,35 @@ def test_an_allowed_origins_preflight_needs_no_token(guarded):
         "Access-Control-Request-Method": "POST",
         "Access-Control-Request-Headers": "authorization",
     }
-    answer = httpx2.options(guarded[1], headers=asking, trust_env=False)
+    answer = httpx2.options(guarded.url, headers=asking, trust_env=False)
 
     assert answer.status_code == 200
     assert answer.headers["access-control-allow-origin"] == FRIEND
 
 
-def test_on_loopback_no_token_is_needed_and_a_flag_beats_its_variable(environment, tmp_path):
-    variables = environment | {"NEO4J_TRANSPORT": "sse"}
-    with serving(variables, tmp_path, "--transport", "http") as url, connected(url) as client:
-        assert url.startswith("http://127.0.0.1:")
-        assert url.endswith("/mcp/")
-        assert client.reply("list_domains")["result"] == []
-        assert "mcp-session-id" not in knock(("http", url), {}).headers
-        assert knock(("http", url), {"Host": "elsewhere.example"}).status_code == 421
+def test_on_loopback_no_token_is_needed_and_a_flag_beats_its_variable(servers):
+    served = servers["open"]
+
+    assert re.fullmatch(r"http://127\.0\.0\.1:\d+/mcp/", served.url)
+    assert knock(served, {}).status_code == 200
+    assert "mcp-session-id" not in knock(served, {}).headers
+    assert knock(served, {"Host": "elsewhere.example"}).status_code == 421
+    assert knock(served, {"Origin": "https://elsewhere.example"}).status_code == 403
 
 
-def test_a_port_in_use_is_reported_without_a_traceback(environment):
+def test_the_path_for_sse_messages_needs_the_token_too(servers):
+    url = httpx2.URL(servers["sse"].url).join("/messages/")
+
+    assert httpx2.post(url, json={}, trust_env=False).status_code == 401
+
+
+def test_a_port_in_use_is_refused_with_the_flag_to_change(environment):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
-        done = shell(environment, "--transport", "http", "--server-port", port)
+        error = invoke(environment, "--transport", "http", "--server-port", port).exception
 
-    assert done.returncode == 1
-    assert "--server-port" in done.stderr
-    assert "Traceback" not in done.stderr
+    assert isinstance(error, Unavailable)
+    assert "--server-port" in str(error)
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.7", "memory.example"])

@@ -1,7 +1,6 @@
 """The `Substrate` class."""
 
-import subprocess
-import sys
+import runpy
 from datetime import date
 from pathlib import Path
 
@@ -70,7 +69,7 @@ def test_the_package_exports_every_error_class():
 
 
 def test_the_generated_methods_and_tool_reference_are_fresh():
-    check = [sys.executable, ROOT / "scripts" / "generate.py", "--check"]
-    done = subprocess.run(check, capture_output=True, text=True)
+    script = runpy.run_path(ROOT / "scripts" / "generate.py")
 
-    assert done.returncode == 0, done.stderr
+    assert script["methods"]() == script["METHODS"].read_text("utf-8"), "Run `make generate`."
+    assert script["reference"]() == script["REFERENCE"].read_text("utf-8"), "Run `make generate`."

@@ -5,9 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
 from door_clients import (
     begin,
+    clock_held,
     connected,
     creation,
     eventually,
@@ -49,6 +49,7 @@ def departures(value, shape, path):
 def test_the_references_recorded_calls_get_replies_of_the_recorded_shape(environment):
     sessions, faults = {}, []
     with connected(stdio(environment), "legacy") as client:
+        assert client.client.protocol_version == "2025-11-25"
         for number, line in enumerate(RECORDING.read_text("utf-8").splitlines(), 1):
             call = json.loads(line)
             tool, arguments = call["tool"], call["arguments"]
@@ -65,54 +66,33 @@ def test_the_references_recorded_calls_get_replies_of_the_recorded_shape(environ
     assert faults == []
 
 
-@pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
-def test_both_generations_of_the_protocol_write_and_read(environment, mode, version):
-    with connected(stdio(environment), mode) as client:
-        client.reply("create_knowledge", **creation(begin(client), "京都 trip"))
-
-        assert client.client.protocol_version == version
-        assert names(client) == ["京都 trip"]
-
-
-def test_a_tool_without_arguments_takes_an_empty_call_on_an_empty_store(environment):
-    with piped(environment) as pipe:
-        for call in ({"arguments": {}}, {"arguments": None}, {}):
-            result = pipe.ask("tools/call", name="list_domains", **call)
-            assert result["structuredContent"]["result"] == []
-
-
-def test_twenty_writes_sent_without_waiting_all_exist_once_after_a_restart(environment):
-    jars = [f"Jar {number} is labelled" for number in range(1, 21)]
-    with piped(environment) as pipe:
-        session_id = begin(pipe)
+def test_two_servers_share_a_store_and_all_that_one_answered_outlives_its_killing(environment):
+    jars = [f"Jar {number:02} is labelled" for number in range(20)]
+    with piped(environment) as first, connected(stdio(environment)) as second:
+        session_id = begin(first)
+        second.reply("create_knowledge", **creation(session_id, "京都 trip"))
+        assert names(first) == names(second) == ["京都 trip"]
         requests = [
-            pipe.send("tools/call", name="create_knowledge", arguments=creation(session_id, jar))
+            first.send("tools/call", name="create_knowledge", arguments=creation(session_id, jar))
             for jar in jars
         ]
-        assert not any(pipe.result(request).get("isError") for request in requests)
-
-    with piped(environment) as pipe:
-        assert names(pipe) == sorted(jars)
-
-
-def test_two_servers_share_a_store_and_one_may_be_killed(environment):
-    with piped(environment) as first, piped(environment) as second:
-        first.reply("create_knowledge", **creation(begin(first), "From the first"))
-        second.reply("create_knowledge", **creation(begin(second), "From the second"))
-        assert names(first) == names(second) == ["From the first", "From the second"]
+        assert not any(first.result(request).get("isError") for request in requests)
 
         first.process.kill()
-        second.reply("create_knowledge", **creation(begin(second), "Later"))
-        with piped(environment) as restarted:
-            assert names(restarted) == ["From the first", "From the second", "Later"]
+        second.reply("create_knowledge", **creation(session_id, "Later"))
+        assert second.client.protocol_version == "2026-07-28"
+        assert names(second) == [*jars, "Later", "京都 trip"]
 
 
-def test_debug_logging_leaves_only_protocol_on_stdout_and_no_password_in_the_log(
+def test_calls_empty_or_not_leave_only_protocol_on_stdout_and_no_password_in_the_debug_log(
     environment, tmp_path
 ):
     log = tmp_path / "stderr"
     with log.open("w") as stderr, piped(environment, "--log-level", "debug", stderr=stderr) as pipe:
         pipe.ask("tools/list")
+        for call in ({"arguments": {}}, {"arguments": None}, {}):
+            result = pipe.ask("tools/call", name="list_domains", **call)
+            assert result["structuredContent"]["result"] == []
         pipe.reply("create_knowledge", **creation(begin(pipe), "Honey"))
         assert pipe.reply("search_knowledge", query="honey")["entities"]
         assert pipe.ask("tools/call", name="begin_session", arguments={})["isError"]
@@ -145,19 +125,14 @@ def test_nothing_heavy_is_imported_before_the_handshake():
 
 
 def test_a_cancelled_write_stops_waiting_and_writes_nothing(environment, driver, raw):
-    def blocked():
-        return raw("SHOW TRANSACTIONS YIELD status WHERE status STARTS WITH 'Blocked' RETURN 1")
-
-    with piped(environment, "--read-timeout", "600") as pipe, driver.session() as session:
+    with piped(environment, "--read-timeout", "600") as pipe:
         arguments = creation(begin(pipe), "Never")
-        with session.begin_transaction() as other_writer:
-            other_writer.run("MATCH (clock:_Store) SET clock.seq = clock.seq + 1").consume()
+        with clock_held(driver, raw) as is_waited_for:
             request = pipe.send("tools/call", name="create_knowledge", arguments=arguments)
-            eventually(blocked)
+            eventually(is_waited_for)
 
             pipe.notify("notifications/cancelled", params={"requestId": request})
-            eventually(lambda: not blocked())
-            other_writer.rollback()
+            eventually(lambda: not is_waited_for())
 
         pipe.reply("create_knowledge", **creation(arguments["session_id"], "Afterwards"))
         assert names(pipe) == ["Afterwards"]

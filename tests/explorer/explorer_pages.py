@@ -11,6 +11,7 @@ from mcp_substrate.server import browser
 
 MARKUP = '<img src="/leak" onerror="window.hacked=1"></script>"]'
 PLAN, LOAN, DIAGNOSIS = "Buy an oven", "Bank loan", "Cold oven"
+VIEWPORT = {"width": 1000, "height": 600}
 
 _DRAWN = """([nodes, edges]) => {
     const cy = document.getElementById("graph")._cyreg.cy;
@@ -47,22 +48,23 @@ def tell_story(notebook):
 def served(settings):
     """The address, with its token."""
     with browser.listen(0) as listener, closing(Runner(browser.restricted(settings))) as runner:
-        application, address = browser.site(runner, listener)
-        server = uvicorn.Server(uvicorn.Config(application, lifespan="off", log_config=None))
+        site = browser.site(runner, listener)
+        server = uvicorn.Server(uvicorn.Config(site.application, lifespan="off", log_config=None))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
-            yield address
+            yield site.address
         finally:
             server.should_exit = True
             thread.join()
 
 
 @contextmanager
-def watched(chromium, **options):
+def watched(chromium):
     """A page, and the addresses that it asks for. An error in it fails the test."""
     errors, requests = [], []
-    with chromium.new_context(**options) as context:
+    # Without a GPU, painting takes most of a test's time.
+    with chromium.new_context(viewport=VIEWPORT, reduced_motion="reduce") as context:
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(error.stack))
         page.on("console", lambda m: m.type in ("error", "warning") and errors.append(m.text))

@@ -2,17 +2,19 @@
 
 import signal
 import subprocess
+import webbrowser
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from queue import SimpleQueue
 
-from door_clients import COMMAND, WAIT_S, connected, isolated
+import httpx2
+from door_clients import COMMAND, WAIT_S, connected, invoke, isolated
 from explorer_pages import Explorer, tell_story, watched
-from typer.testing import CliRunner
 
-from mcp_substrate.cli import app
 from mcp_substrate.model.errors import NotFound, Unavailable
 from mcp_substrate.server import browser as site
-from mcp_substrate.server import protocol
+from mcp_substrate.server import protocol, web
 
 HOST = Path(__file__).with_name("host.html")
 
@@ -95,11 +97,28 @@ def test_explore_prints_an_address_and_an_empty_store_fills_as_it_is_written(
             process.kill()
 
 
+def test_the_browsers_command_line_has_no_token_and_leads_to_it_once(environment, monkeypatch):
+    opened, visits = SimpleQueue(), []
+
+    async def visit_twice(application, _listener):
+        address = opened.get(timeout=WAIT_S)
+        async with httpx2.AsyncClient(transport=httpx2.ASGITransport(application)) as client:
+            visits.extend([await client.get(address), await client.get(address)])
+
+    monkeypatch.setattr(webbrowser, "open", opened.put)
+    monkeypatch.setattr(web, "answer", visit_twice)
+    # In a thread, because Playwright holds this one's event loop.
+    with ThreadPoolExecutor() as pool:
+        printed = pool.submit(invoke, environment, "explore", "--port=0").result().stdout.strip()
+
+    first, second = visits
+    assert printed.partition("#token=")[2] not in str(first.url)
+    assert (first.headers["location"], second.status_code) == (printed, 410)
+
+
 def test_explore_refuses_a_taken_port_and_an_unknown_domain(environment):
     def refusal(*flags):
-        return (
-            CliRunner().invoke(app, ["explore", "--no-browser", *flags], env=environment).exception
-        )
+        return invoke(environment, "explore", "--no-browser", *flags).exception
 
     with site.listen(0) as taken:
         assert isinstance(refusal("--port", str(taken.getsockname()[1])), Unavailable)

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import replace
+from itertools import combinations
 from urllib.parse import parse_qs, urlsplit
 from zoneinfo import ZoneInfo
 
@@ -10,10 +11,23 @@ import pytest
 from explorer_pages import DIAGNOSIS, LOAN, MARKUP, PLAN, Explorer, served, tell_story, watched
 from support import Notebook
 
+from mcp_substrate.registry.limits import REQUEST_BYTES
 from mcp_substrate.registry.runner import Runner
 from mcp_substrate.registry.settings import Settings
 
 CROWD = [f"Guest {n}" for n in range(150)]
+BOXES = """() => {
+    const cy = document.getElementById("graph")._cyreg.cy;
+    const box = (element, includeLabels) => ({
+        id: element.id(),
+        ...element.renderedBoundingBox({
+            includeLabels, includeNodes: !includeLabels, includeEdges: false,
+            includeOverlays: false, includeUnderlays: false,
+        }),
+    });
+    const labels = cy.$(".named").map((element) => box(element, true));
+    return [...labels, ...cy.$("node.lit").map((node) => box(node, false))];
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -239,6 +253,20 @@ def test_a_narrow_window_needs_no_sideways_scrolling(explorer):
     assert widths == [360, 360, 360]
 
 
+def test_in_a_narrow_window_no_label_of_a_lit_path_covers_another_or_a_node(explorer):
+    page, usual = explorer.frame, explorer.frame.viewport_size
+    page.set_viewport_size({"width": 400, "height": 800})
+    explorer.open(tab="review").press("button", f"{LOAN} undermined")
+    named, boxes = explorer.drawn(".lit.named")[0], page.evaluate(BOXES)
+    page.set_viewport_size(usual)
+
+    assert named == {DIAGNOSIS, PLAN, LOAN}
+    for a, b in combinations(boxes, 2):
+        overlap = (min(a[f"{v}2"], b[f"{v}2"]) - max(a[f"{v}1"], b[f"{v}1"]) for v in "xy")
+        # The boxes have a margin of a few pixels.
+        assert a["id"] == b["id"] or min(overlap) < 6, (a, b)
+
+
 def test_an_old_token_is_explained(explorer, site):
     Explorer(explorer.frame, f"{site}x").open()
 
@@ -259,4 +287,5 @@ def test_calls_need_the_token_and_this_origin_and_cannot_write(site):
         assert post(bearer | {"Host": "other.test"}).status_code == 421
         assert post(bearer, body="[").json()["structuredContent"]["code"] == "invalid_argument"
         assert post(bearer, "create_domain").json()["structuredContent"]["code"] == "read_only"
+        assert post(bearer, body=bytes(REQUEST_BYTES + 1)).status_code == 413
         assert token not in client.get("").text

@@ -33,20 +33,18 @@ def statuses(report, *names):
     return [report[name]["status"] for name in names]
 
 
-@pytest.mark.parametrize("mode", ["legacy", "auto"])
-def test_the_installed_command_answers_a_client_with_nothing_on_its_path(environment, home, mode):
+def test_the_installed_command_answers_a_client_with_nothing_on_its_path(environment, home):
     run("install", env=environment)
     entry = servers()["substrate"]
     entry["env"]["PATH"] = str(home)
 
     async def converse():
-        async with McpClient(StdioServerParameters(**entry, cwd=home), mode=mode) as client:
+        async with McpClient(StdioServerParameters(**entry, cwd=home)) as client:
             await client.call_tool("create_domain", {"name": "garden", "description": "Beds."})
-            return client.protocol_version, await client.call_tool("list_domains", {})
+            return await client.call_tool("list_domains", {})
 
-    version, domains = anyio.run(converse)
+    domains = anyio.run(converse)
 
-    assert (version < "2026") == (mode == "legacy")
     assert [domain["name"] for domain in domains.structured_content["result"]] == ["garden"]
 
 
@@ -57,6 +55,7 @@ def test_a_sound_set_up_passes_and_its_database_is_left_empty(environment, raw):
 
     assert statuses(report, "database", "gds", "format", "kernels", "cursor") == 5 * ["ok"]
     assert raw("MATCH (n) RETURN n") == []
+    assert environment["NEO4J_PASSWORD"] not in str(report)
 
 
 def test_a_new_user_is_told_what_to_fetch_and_nothing_is_fetched(home):
@@ -80,6 +79,7 @@ def test_a_wrong_password_fails_with_its_fix(environment):
 
     assert statuses(report, "database", "format") == ["failed", "skipped"]
     assert "NEO4J_PASSWORD" in report["database"]["fix"]
+    assert "not-this-one" not in str(report)
 
 
 @pytest.mark.parametrize(
@@ -154,6 +154,7 @@ def test_missing_kernels_and_a_broken_model_are_warnings_with_fixes(home, monkey
         ({"command": "mcp-substrate"}, "warning", "PATH"),
         ({"env": {"SUBSTRATE_TIMEZONE": "Mars"}}, "failed", "not a time zone"),
         ({"env": {"NEO4J_PASSWORD": "${input:password}"}}, "skipped", "fill in"),
+        ({"command": "/mcp-substrate", "args": ["--password s3cret"]}, "failed", "one argument"),
     ],
 )
 def test_an_entry_that_would_not_start_is_found(entry, status, said):
@@ -164,6 +165,7 @@ def test_an_entry_that_would_not_start_is_found(entry, status, said):
 
     assert (finding.name, finding.status) == ("vscode", status)
     assert said in finding.detail
+    assert "s3cret" not in str(finding)
 
 
 @pytest.mark.parametrize(
@@ -185,6 +187,7 @@ def test_an_entry_whose_own_database_refuses_it_fails(environment):
 
     assert (finding.name, finding.status) == ("cursor", "failed")
     assert "NEO4J_PASSWORD" in finding.fix
+    assert "not-this-one" not in str(finding)
 
 
 def test_the_fix_for_a_moved_command_reaches_the_entry_that_has_it():

@@ -267,3 +267,26 @@ def test_a_reference_on_its_default_database_does_not_turn_into_the_local_one():
     install("claude-code", "--adopt")
 
     assert servers(Client.CLAUDE_CODE)["substrate"]["env"] == {"NEO4J_URL": "bolt://localhost:7687"}
+
+
+@pytest.mark.parametrize("old", [[], ["--namespace", "old"], ["--namespace=old"]])
+@pytest.mark.parametrize("words", ["--namespace work install", "install --namespace work"])
+def test_a_namespace_on_either_side_replaces_the_entrys_own(monkeypatch, old, words):
+    monkeypatch.setenv("NEO4J_NAMESPACE", "shell")
+    saved({"substrate": {"command": "mcp-substrate", "args": [*old, "--log-level", "info"]}})
+
+    run(*words.split(), "--no-fetch")
+
+    assert servers()["substrate"]["env"] == {"NEO4J_NAMESPACE": "work"}
+    assert servers()["substrate"]["args"] == [*own_command()[1:], "--log-level", "info"]
+
+
+def test_secrets_end_up_in_the_entrys_variables_and_not_in_its_arguments_or_the_output():
+    saved({"substrate": {"command": "mcp-substrate", "args": ["--password", "s3cret"]}})
+    model = ["--llm-url", "http://ada:s3cret@model.invalid", "--llm-model", "tiny"]
+
+    output = install(*model, "--llm-key", "s3cret")
+
+    entry = servers()["substrate"]
+    assert "s3cret" not in f"{output} {entry['command']} {entry['args']}"
+    assert entry["env"]["NEO4J_PASSWORD"] == entry["env"]["SUBSTRATE_LLM_KEY"] == "s3cret"

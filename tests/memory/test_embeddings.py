@@ -195,7 +195,7 @@ def test_onnx_and_sentence_transformers_agree():
     if not importlib.util.find_spec("sentence_transformers"):
         required = os.environ.get("SUBSTRATE_REQUIRE_EXTRAS")
         (pytest.fail if required else pytest.skip)("It needs the sentence-transformers extra.")
-    texts = ["Hi", "Zoë paid 30 € in 京都.", "1, " * 100 + "the end", "A long story. " * 90]
+    texts = ["Hi", "Zoë paid 30 € in 京都.", "1," * 200 + "the end", "A long story. " * 90]
     models = [backends.load(n) for n in (DEFAULT_MODEL, "sentence-transformers/all-MiniLM-L6-v2")]
 
     onnx, torch = (

@@ -1,15 +1,15 @@
 """The OpenAI protocol, against a small local server whose answers each test dictates."""
 
 import json
-import subprocess
-import sys
 import threading
 
 import pytest
+from door_clients import invoke
 from memory_support import Mind, contents, loaded
 from scripted_model import scripted_model
 
 from mcp_substrate import InvalidArgument, Substrate
+from mcp_substrate.inference import Chat, ChatFailed
 from mcp_substrate.memory.consolidation import consolidate
 
 BEES = [
@@ -109,12 +109,42 @@ def test_without_models_consolidate_reports_and_waits_until_it_is_due(environmen
             store.remember(content=text)
         assert not store.consolidate(if_due=6)["ran"]
 
-        command = [sys.executable, "-m", "mcp_substrate", "consolidate", "--if-due", "5", "--json"]
-        report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        report = json.loads(invoke(environment, "consolidate", "--if-due", "5", "--json").stdout)
 
         assert [contents([d["of"], d["memory"]]) for d in report["duplicates"]] == [DUES]
         assert [contents(cluster) for cluster in report["clusters"]] == [BEES]
         assert not store.consolidate(if_due=1)["ran"]
+
+
+def test_consolidate_prints_stored_text_harmlessly_and_a_refusal_as_json(environment, plain):
+    for text in DUES:
+        plain.remember(f"\x1b]0;title\x07{text}")
+
+    printed = invoke(environment, "consolidate").stdout
+    refusal = invoke(environment, "consolidate", "--json", "--domain", "absent").stdout
+
+    assert DUES[0] in printed
+    assert "\x1b" not in printed
+    assert json.loads(refusal)["code"] == "not_found"
+
+
+@pytest.mark.parametrize(("status", "fix"), [(401, "--llm-key"), (429, "try later")])
+def test_a_key_or_a_login_is_sent_but_neither_logged_nor_quoted(server, caplog, status, fix):
+    server.answer = status
+    chats = [server.chat, Chat(server.chat.url.replace("//", "//ada:sesame@"), "tiny")]
+
+    for chat in chats:
+        with caplog.at_level("DEBUG"), pytest.raises(ChatFailed, match=fix) as raised:
+            chat.text([], 60)
+        assert "HTTP Request" in caplog.text
+        assert "sesame" not in f"{caplog.text} {raised.value} {chat}"
+
+    assert [sent for _, sent, _ in server.requests] == ["Bearer sesame", "Basic YWRhOnNlc2FtZQ=="]
+
+
+def test_a_key_that_cannot_be_sent_is_refused():
+    with pytest.raises(InvalidArgument, match="line break"):
+        Chat("http://localhost/v1", "tiny", "ses\name")
 
 
 def test_half_a_configuration_is_refused():

@@ -52,7 +52,7 @@ export function declutter(cy) {
     });
   const isFree = (box) => !taken.some((other) => overlap(box, other));
   function name(element, box, isWanted) {
-    const isNamed = (isWanted && isFree(box)) || element.is(".lit, node.chosen");
+    const isNamed = (isWanted && isFree(box)) || element.is("node.chosen");
     if (isNamed) taken.push(box);
     element.toggleClass("named", isNamed);
   }
@@ -63,7 +63,8 @@ export function declutter(cy) {
       nameWidth(node.data("name")) / 2 + 2,
     ];
     // In a crowd, names on both sides would leave it unclear whose each one is.
-    const order = !isCalm ? [1] : isClearerAbove(node) ? [-1, 1] : [1, -1];
+    const isCrowded = !isCalm && !node.hasClass("lit");
+    const order = isCrowded ? [1] : isClearerAbove(node) ? [-1, 1] : [1, -1];
     const sides = order.map((side) => ({ x, y: y + side * away, dx, dy: 7 }));
     const box = sides.find(isFree) ?? sides[0];
     node.toggleClass("above", box.y < y);
@@ -75,7 +76,7 @@ export function declutter(cy) {
     const half = widthOf(edge.data("text"), WORDING_SIZE) / 2;
     const reach = (key) => (half * Math.abs(to[key] - from[key])) / length + 5;
     const box = { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2, dx: reach("x"), dy: reach("y") };
-    const isWanted = !edge.hasClass("dim") && (isCalm || edge.is(".ahead, .chosen"));
+    const isWanted = !edge.hasClass("dim") && (isCalm || edge.is(".lit, .ahead, .chosen"));
     name(edge, box, isWanted && length > 2 * half + 44);
   }
   cy.batch(() => {
