@@ -99,7 +99,7 @@ def reads_clock(operation: Operation, given: Mapping[str, Any]) -> bool:
     """Whether the result can depend on the plan's valid_at."""
     if any(_is_now(operation, name, value) for name, value in given.items()):
         return True
-    if operation.name == reading.CYPHER and not queries.uses(given["query"], "valid_at"):
+    if operation.name == reading.CYPHER and not queries.reads_valid_at(given["query"]):
         return False
     is_own = isinstance(given.get("valid_at"), str) and given["valid_at"].strip()
     return "valid_at" in operation.schema["properties"] and not is_own

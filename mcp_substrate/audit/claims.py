@@ -47,6 +47,7 @@ def judge(claim: Claim, plan: Plan, run: Run, zone: tzinfo, deadline: Deadline) 
             found["why"] = why
         return found
 
+    deadline.check()
     try:
         reference = Reference.parse(claim.path)
         plan.shape(reference)

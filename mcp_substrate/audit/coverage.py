@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from mcp_substrate.audit import values
+from mcp_substrate.audit.budget import Budget
 from mcp_substrate.model import terms, times
 from mcp_substrate.model.errors import InvalidTime
 from mcp_substrate.model.records import Domain
@@ -27,9 +28,8 @@ _WORDS = {word: n for n, word in enumerate(_SMALL.split())}
 _WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
 # "One" alone is more often a pronoun.
 _IN_WORDS = re.compile(
-    rf"\b(?:(?:{_TENS.replace(' ', '|')})[- ](?:{'|'.join(_SMALL.split()[1:10])})"
-    rf"|{'|'.join(word for word in _WORDS if word != 'one')})\b",
-    re.I,
+    rf"\b(?ai:(?:{_TENS.replace(' ', '|')})[- ](?:{'|'.join(_SMALL.split()[1:10])})"
+    rf"|{'|'.join(word for word in _WORDS if word != 'one')})\b"
 )
 _IN_DIGITS = re.compile(
     rf"(?:(?<!{_LETTER})[-−])?(?<!{_LETTER})(?:\d{{1,3}}(?:,\d{{3}})++(?!\d)|\d++)(?:\.\d++)?"
@@ -61,19 +61,19 @@ def unclaimed(
     """In the order of the text. `doubted` are the values of the claims that did not hold."""
     text = " ".join(unicodedata.normalize("NFC", text).split())
     facts = _Facts(list(_leaves(vouched)), zone)
-    spans = [span for known in facts.texts for span in _occurrences(text, known, True)]
-    for value in _leaves(doubted):
+    paced = Budget(snapshot.deadline).paced
+    spans = [span for known in paced(facts.texts) for span in _occurrences(text, known, True)]
+    for value in paced(_leaves(doubted)):
         if isinstance(value, str):
             spans += _occurrences(text, value, False)
     found = [mention for domain in domains for mention in mentions.find(snapshot, domain, text)]
     named = entities.load(snapshot, (mention.entity_id for mention in found))
-    for mention in found:
+    for mention in paced(found):
         spans += _occurrences(text, mention.text, named[mention.entity_id].name in facts.texts)
-    spans += (_Span(*match.span(), facts.has_date(match)) for match in _DATE.finditer(text))
-    spans += (
-        _Span(*match.span(), facts.has_number(match[0])) for match in _IN_DIGITS.finditer(text)
-    )
-    for match in _IN_WORDS.finditer(text):
+    spans += (_Span(*match.span(), facts.has_date(match)) for match in paced(_DATE.finditer(text)))
+    for match in paced(_IN_DIGITS.finditer(text)):
+        spans.append(_Span(*match.span(), facts.has_number(match[0])))
+    for match in paced(_IN_WORDS.finditer(text)):
         spans.append(_Span(*match.span(), facts.has_number(_in_digits(match[0]))))
 
     # What lies inside something longer is part of that: 1,775 names neither 1 nor 775.

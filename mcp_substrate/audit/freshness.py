@@ -58,7 +58,7 @@ class Checker:
         scope = self._scope([*lineage, *latest], since)
         later = answers.later_commits(self._call, since, self._call.known_at, scope)
         rewritten = _rewritten(lineage, latest)
-        reads_clock = any(part.about_now and _reads_clock(part) for part in latest)
+        reads_clock = any(part.moves_with_clock for part in latest)
         if not (later.times or rewritten or reads_clock):
             return Comparison("FRESH", reread=False)
 
@@ -102,13 +102,6 @@ class Checker:
         found = [name and domains.find(self._call, names.clean(name)) for name in named]
         ids = [domain.id for domain in found if domain and domain.t_created <= since]
         return ids if len(ids) == len(named) else None
-
-
-def _reads_clock(receipt: Receipt) -> bool:
-    steps = receipt.plan.steps.values()
-    return any(
-        calls.reads_clock(step.operation, step.arguments) for step in steps if step.operation
-    )
 
 
 def _rewritten(lineage: list[Receipt], latest: list[Receipt]) -> list[Instant]:

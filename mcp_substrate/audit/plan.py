@@ -79,6 +79,13 @@ class Receipt:
     """Whether `valid_at` was just the moment of asking."""
     saved: Answer | None = None
 
+    @property
+    def moves_with_clock(self) -> bool:
+        """Whether its own steps can give something else later, with nothing written."""
+        steps = self.plan.steps.values()
+        reads = (calls.reads_clock(s.operation, s.arguments) for s in steps if s.operation)
+        return self.about_now and any(reads)
+
     @cached_property
     def lineage(self) -> list["Receipt"]:
         """Itself and all that it is built on, each after what it cites."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 from mcp_substrate.audit import calls, compute, queries, reading, references, values
+from mcp_substrate.audit.budget import Budget
 from mcp_substrate.audit.evidence import Doubt, Evidence, Grade, Outcome
 from mcp_substrate.audit.paths import Path
 from mcp_substrate.audit.plan import Plan, Receipt, Step, blamed
@@ -26,10 +27,6 @@ Run: TypeAlias = dict[str, Outcome]
 
 # The faults of a step. Any other, such as the time limit, ends the call.
 _FAULTS = (InvalidArgument, NotFound, Ambiguous, QueryFailed, ReadOnly)
-_UNFILTERED = (
-    "Its query does not filter by $known_at, and the store has been written to since then. Filter "
-    "as read_cypher describes, or save the answer."
-)
 _REWRITTEN = (
     "Its query reads a property or label of :Entity nodes that may have been rewritten since. Read "
     "it from the version, through HAS_STATE, or save the answer."
@@ -61,31 +58,26 @@ class Executor:
         """A step that fails fails those that read it. The others go on."""
         if receipt not in self._runs:
             run: Run = {}
+            budget = Budget(self._call.deadline)
             for step in receipt.plan.steps.values():
                 self._call.deadline.check()
                 try:
-                    run[step.id] = self._outcome(receipt, step, run)
+                    run[step.id] = self._outcome(receipt, step, run, budget)
                 except _FAULTS as error:
                     run[step.id] = Outcome(error=blamed(step.id, error))
             self._runs[receipt] = run
         return self._runs[receipt]
 
-    def _outcome(self, receipt: Receipt, step: Step, run: Run) -> Outcome:
-        sources: dict[Path, Outcome] = {}
-        for place, reference in step.references.items():
-            home = self.run(receipt.plan.cited[reference.answer]) if reference.answer else run
-            sources[place] = source = home[reference.step]
-            if source.error:
-                cause = f" {source.error}" if reference.answer else ""
-                raise type(source.error)(f"It reads `{reference.step}`, which failed.{cause}")
-        found = {place: _evidence(step, place, source) for place, source in sources.items()}
+    def _outcome(self, receipt: Receipt, step: Step, run: Run, budget: Budget) -> Outcome:
+        found = self._inputs(receipt, step, run)
         given = references.replaced(step.arguments, lambda place, _: found[place].value)
         if step.operation:
             given = values.plain(given)
             outcome = self._read(step.operation, given, receipt.plan, self.clocks(receipt))
+            budget.spend(outcome.result)
         else:
-            outcome = Outcome(compute.run(given, step.shape, receipt.plan.zone))
-            outcome = _with_echoes(outcome, step, found, sources)
+            result = compute.run(given, step.shape, receipt.plan.zone, budget)
+            outcome = compute.outcome(result, step.arguments, found)
         outcome = self._pinned(receipt, step, outcome)
         if not any(evidence.doubt.grade for evidence in found.values()):
             return outcome
@@ -94,6 +86,21 @@ class Executor:
         if doubt.grade is Grade.PARTIAL:
             doubt = Doubt(Grade.TAINTED, f"It reads `{step.references[place]}`. {doubt.why}")
         return replace(outcome, doubt=max(outcome.doubt, doubt))
+
+    def _inputs(self, receipt: Receipt, step: Step, run: Run) -> dict[Path, Evidence]:
+        """What each of the step's references finds."""
+        found, budget = {}, Budget(self._call.deadline)
+        for place, reference in step.references.items():
+            home = self.run(receipt.plan.cited[reference.answer]) if reference.answer else run
+            source = home[reference.step]
+            if source.error:
+                cause = f" {source.error}" if reference.answer else ""
+                raise type(source.error)(f"It reads `{reference.step}`, which failed.{cause}")
+            found[place] = evidence = source.evidence(reference)
+            budget.spend(evidence.value)
+            if step.operation or place[0] in ("k", "pct", "digits"):
+                calls.refuse_vacant(step.operation, place, reference, evidence.value)
+        return found
 
     def _read(
         self, operation: Operation, given: Mapping[str, Any], plan: Plan, clocks: Clocks
@@ -120,11 +127,17 @@ class Executor:
         outcome = call.store.read(read, call.deadline, valid_at=valid_at, known_at=known_at)
         if outcome.is_echo or not answers.later_commits(call, known_at, times.LAST).times:
             return outcome
-        if not queries.uses(checked["query"], "known_at"):
-            return replace(outcome, doubt=Doubt(Grade.UNPINNED, _UNFILTERED))
-        if queries.entity_terms(checked["query"]) & answers.rewritten(call, known_at):
-            return replace(outcome, doubt=Doubt(Grade.UNPINNED, _REWRITTEN))
-        return outcome
+        try:
+            is_rewritten = queries.entity_terms(checked["query"]) & answers.rewritten(
+                call, known_at
+            )
+            why = _REWRITTEN if is_rewritten else ""
+        except queries.Unpinned as reason:
+            why = (
+                f"The store has been written to since then, and its query {reason}. Filter as "
+                "read_cypher describes and return properties, or save the answer."
+            )
+        return replace(outcome, doubt=Doubt(Grade.UNPINNED, why)) if why else outcome
 
     def _pinned(self, receipt: Receipt, step: Step, outcome: Outcome) -> Outcome:
         """Where reading again may not give what was saved, the saved digest tells."""
@@ -132,39 +145,9 @@ class Executor:
             return outcome
         if outcome.digest != receipt.saved.digests[step.id]:
             return replace(outcome, doubt=Doubt(Grade.UNPINNED, _DRIFTED))
-        if outcome.doubt.why in (_UNFILTERED, _REWRITTEN):
+        if outcome.doubt.grade is Grade.UNPINNED:
             return replace(outcome, doubt=reading.TOO_LARGE if outcome.partial else Doubt())
         return outcome
-
-
-def _evidence(step: Step, place: Path, source: Outcome) -> Evidence:
-    reference = step.references[place]
-    evidence = source.evidence(reference)
-    if step.operation or place[0] in ("k", "pct", "digits"):
-        calls.refuse_vacant(step.operation, place, reference, evidence.value)
-    return evidence
-
-
-def _with_echoes(
-    outcome: Outcome, step: Step, found: Mapping[Path, Evidence], sources: Mapping[Path, Outcome]
-) -> Outcome:
-    """What is computed from the plan's own literals is no more evidence than they are."""
-
-    def is_echo(name: str) -> bool:
-        given = step.arguments[name]
-        inside = [evidence.is_echo for place, evidence in found.items() if place[0] == name]
-        if isinstance(given, list):
-            return not given or any(inside) or not all(map(references.of, given))
-        return all(inside)
-
-    fn, given = step.arguments["fn"], step.arguments
-    operands = [name for name in compute.OPERANDS if given.get(name) is not None]
-    if fn == "difference" or given.get("how") == "anti":
-        operands = ["input"]
-    echoes = (any if fn in ("union", "join") else all)(map(is_echo, operands))
-    columns = frozenset(name for source in sources.values() for name in source.echoed_columns)
-    echoes = echoes or (given.get("field") in columns and fn not in ("count", "filter"))
-    return replace(outcome, is_echo=echoes, echoed_columns=columns)
 
 
 def failure(plan: Plan, run: Run) -> SubstrateError | None:

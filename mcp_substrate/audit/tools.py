@@ -35,6 +35,10 @@ SavedName = Annotated[OptionalName, doc("A saved answer, in place of `steps`.")]
 PlanClock = Annotated[Time | None, doc("From run_plan's reply.")]
 
 _WORST_FIRST: tuple[Verdict, ...] = ("STALE", "UNDECIDABLE", "FRESH")
+_ONE_CLOCK = (
+    "Without `valid_at`, the question is taken as asked at {}. If it was asked later, what began "
+    "or ended in between can make this verdict wrong. Give run_plan's `valid_at` too."
+)
 
 
 @operation(Toolset.AUDIT, clocks=(), writes_with="save_as")
@@ -158,6 +162,8 @@ def check_freshness(
     if steps:
         receipt = _receipt(call, checker.shelf, steps, answer, place, valid_at, known_at)
         reply = cast(FreshnessReply, checker.finding(checker.compare(receipt)))
+        if valid_at is None and receipt.moves_with_clock:
+            reply["notice"] = _ONE_CLOCK.format(times.iso(receipt.valid_at))
         return listing(reply, "witnesses", "differences")
     if answer:
         asked = [_generation(call, answer, place, valid_at, known_at)]

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator
 from datetime import datetime
 from fractions import Fraction
 from typing import Any, TypeAlias, TypeGuard
@@ -16,11 +16,13 @@ Exact: TypeAlias = int | Fraction
 
 _LARGEST = 10**300
 _MOST_BITS = 100_000
+_ENCODED_AT_ONCE = 1_000
+_TOO_LONG = "A number has grown too long to keep exact. Use round on the way."
 _INSTANT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)")
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
-class _Quotient(float):
+class Quotient(float):
     """Shown as the nearest float, while later steps go on with the fraction."""
 
     fraction: Fraction
@@ -32,20 +34,35 @@ def is_number(value: object) -> TypeGuard[int | float]:
 
 def exact(value: int | float) -> Exact:
     """A float stands for the decimal that it prints as, so 0.1 + 0.2 is 0.3."""
-    if isinstance(value, _Quotient):
+    if isinstance(value, Quotient):
         return value.fraction
     return value if isinstance(value, int) else Fraction(repr(value))
+
+
+def total(terms: Iterable[Exact]) -> Exact:
+    """Refused as soon as it is too long, since each further term would take longer to add."""
+    found: Exact = 0
+    for term in terms:
+        found += term
+        if found.denominator.bit_length() > _MOST_BITS:
+            raise InvalidArgument(_TOO_LONG)
+    return found
 
 
 def number(value: Exact) -> int | float:
     """An integer if it is one."""
     if not -_LARGEST <= value <= _LARGEST or value.denominator.bit_length() > _MOST_BITS:
-        raise InvalidArgument("A number has grown too long to keep exact. Use round on the way.")
+        raise InvalidArgument(_TOO_LONG)
     if value.denominator == 1:
         return int(value)
-    shown = _Quotient(value)
+    shown = Quotient(value)
     shown.fraction = Fraction(value)
     return shown
+
+
+def rank(value: int | float) -> tuple[float, Exact]:
+    """A key to sort by. Long fractions are slow to compare, and seldom as near as two floats."""
+    return float(min(max(value, -_LARGEST), _LARGEST)), exact(value)
 
 
 def plain(value: Any) -> Any:
@@ -54,7 +71,7 @@ def plain(value: Any) -> Any:
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list):
         return [plain(item) for item in value]
-    return float(value) if isinstance(value, _Quotient) else value
+    return float(value) if isinstance(value, Quotient) else value
 
 
 def instant(value: object) -> Instant | None:
@@ -85,7 +102,25 @@ def canonical(value: object) -> str:
 
 
 def digest(value: object) -> str:
-    return hashlib.sha256(_canonical(value).encode()).hexdigest()
+    hashed = hashlib.sha256()
+    for part in _canonical_parts(value):
+        hashed.update(part.encode())
+    return hashed.hexdigest()
+
+
+def _canonical_parts(value: object) -> Iterator[str]:
+    """The encoder holds the GIL, so it gets a long list a stretch at a time."""
+    if isinstance(value, dict) and value:
+        for i, key in enumerate(sorted(value)):
+            yield f"{',' if i else '{'}{_canonical(key)}:"
+            yield from _canonical_parts(value[key])
+        yield "}"
+    elif isinstance(value, list) and value:
+        for i in range(0, len(value), _ENCODED_AT_ONCE):
+            yield ("," if i else "[") + _canonical(value[i : i + _ENCODED_AT_ONCE])[1:-1]
+        yield "]"
+    else:
+        yield _canonical(value)
 
 
 def shown(value: object) -> str:

@@ -80,12 +80,13 @@ _NOTHING = _Token("", "")
 def check_text(query: str) -> None:
     """Refuse what a plan would not show. Faulty syntax is left for Neo4j to explain."""
     for escape in _ESCAPES:
-        decoded = escape.sub(lambda found: chr(int(found[1], 16)) if found[1] else found[0], query)
-        _check_tokens([_NOTHING, _NOTHING, *_tokens(decoded), _NOTHING])
+        _check_tokens([_NOTHING, _NOTHING, *read_tokens(query, escape), _NOTHING])
 
 
-def _tokens(query: str) -> Iterator[_Token]:
-    for match in _TOKEN.finditer(query):
+def read_tokens(query: str, escape: re.Pattern[str] = _ESCAPES[0]) -> Iterator[_Token]:
+    """Each string, quoted name, word and symbol, as its kind and text."""
+    decoded = escape.sub(lambda found: chr(int(found[1], 16)) if found[1] else found[0], query)
+    for match in _TOKEN.finditer(decoded):
         kind = match.lastgroup or ""
         if kind != "comment":
             yield _Token(kind, match[0].strip("`") if kind == "quoted" else match[0])

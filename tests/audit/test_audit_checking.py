@@ -3,7 +3,7 @@
 import pytest
 from audit_support import compute, reach, ref, results, senders, step
 
-from mcp_substrate.audit import reading
+from mcp_substrate.audit import budget, reading
 
 CYPHER = "MATCH (e:Entity) WHERE e.name IN $names RETURN count(e) AS n"
 
@@ -168,6 +168,21 @@ def test_a_result_beyond_the_largest_size_is_incomplete(still_office, monkeypatc
     steps = [reach(), step("s2", "get_domain_state", domain="notes")]
 
     assert not any(s["complete"] for s in still_office.call("run_plan", steps=steps)["steps"])
+
+
+@pytest.mark.parametrize(
+    ("grown", "words"),
+    [
+        (lambda last: [[ref(last)] * 10], "results pass 1 MB"),
+        (lambda last: [[[[[ref(last)]]]]], "nests more than 100"),
+    ],
+)
+def test_results_that_grow_with_each_step_are_refused(still_office, monkeypatch, grown, words):
+    monkeypatch.setattr(budget, "MOST_BYTES", 10**6)
+    steps = [compute("s0", "distinct", input=[1])]
+    steps += (compute(f"s{n + 1}", "distinct", input=grown(f"s{n}.rows")) for n in range(49))
+
+    assert words in str(still_office.refused("run_plan", steps=steps))
 
 
 def test_a_valid_at_that_a_step_ignores_is_pointed_out(still_office):

@@ -4,6 +4,10 @@ import pytest
 from audit_support import compute, reach, ref, senders, step
 
 NAMES = "s1.rows[*].name"
+TOLD = "UNWIND $names AS n OPTIONAL MATCH (e:Entity {name: n}) RETURN n, count(e) AS found"
+CALLERS = {"input": ref("sent.rows"), "field": "source"}
+NAMED = {"input": ref("named.result"), "field": "n"}
+ARRIVALS = {"other": ref("s1.rows"), "on": "source", "other_on": "name"}
 STEPS = [
     reach(),
     reach(limit=2) | {"id": "cut"},
@@ -17,6 +21,13 @@ STEPS = [
     step("named", "read_cypher", query="MATCH (e:Entity) RETURN 'Zed' AS who, count(e) AS n"),
     step("bare", "read_cypher", query="MATCH (e) WITH 1 + 1 AS a LIMIT 1 RETURN a AS b, 42"),
     compute("passed", "topk", input=ref("named.result"), field="n", k=1),
+    step("told", "read_cypher", query=TOLD, params={"names": ["Zed"]}),
+    compute("glued", "derive", **CALLERS, op="max", value="Zed", into="who"),
+    compute("copied", "derive", **NAMED, op="concat", field2="who", into="both"),
+    compute("grouped", "count", input=ref("named.result"), group_by=["['who']"]),
+    compute("filled", "join", input=ref("sent.rows"), **ARRIVALS, how="left", fill="Zed"),
+    compute("clash", "join", input=ref("named.result"), other=ref("named.result"), on="n"),
+    compute("inside", "distinct", input=[ref("s1")], field="source"),
     step("found", "get_knowledge", names=["Ann", "Zed"], hops=0),
     step("search", "search_knowledge", query="Ann Bo", mode="keyword", limit=1),
     step("motif", "temporal_motifs", domain="notes", delta="1h", pattern="ab,bc,ca"),
@@ -35,6 +46,9 @@ CASES = {
         ("value", "sent.rows[2].mean(minutes)", 4.666666666667),
         ("value", "cut.rows[1].name", "Cy"),
         ("value", "named.result[0].n", 6),
+        ("value", "told.result[0].found", 0),
+        ("member", "filled.rows[*].source", "Ann"),
+        ("member", "glued.rows[*].source", "Ann"),
         ("value", "route.time_respecting", "true"),
         ("value", "route.breaks_at", None),
         ("member", NAMES, "Cy"),
@@ -98,6 +112,13 @@ CASES = {
         ("value", "named.result[0].who", "Zed"),
         ("member", "named.result", {"who": "Zed"}),
         ("value", "passed.rows[0].who", "Zed"),
+        ("member", "told.result[*].n", "Zed"),
+        ("member", "glued.rows[*].who", "Zed"),
+        ("member", "copied.rows[*].both", "6Zed"),
+        ("member", "grouped.rows", {"['who']": "Zed"}),
+        ("member", "filled.rows[*].time", "Zed"),
+        ("member", "clash.rows[*].other_who", "Zed"),
+        ("member", "inside.rows", "Ann"),
         ("member", "found.missing[*].name", "Zed"),
         ("none", "nobody.rows[*].nam", None),
         ("none", "failed.rows", None),
@@ -153,6 +174,7 @@ def test_results_that_the_caller_supplies_are_refused(still_office):
     ("text", "unclaimed"),
     [
         ("Bo is one of three, or 3.", []),
+        ("Not f\u0131ve, but FIVE.", ["FIVE"]),
         ("Ann reached 3 people: bo, Di and 1,200 others.", ["Ann", "Di", "1,200"]),
         ("Zed made twenty-one calls, -3 of them on s1.", ["Zed", "twenty-one", "-3"]),
         ("They last 4.67 or 4.7 minutes, not 4.6 or 5.", ["4.6", "5"]),

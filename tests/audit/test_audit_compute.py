@@ -1,5 +1,7 @@
 """`compute`, on literal rows. It reads no store, so these tests need none."""
 
+import hashlib
+import json
 import random
 import statistics
 from datetime import UTC
@@ -8,8 +10,10 @@ from itertools import combinations, product
 
 import pytest
 
-from mcp_substrate.audit import compute, paths
-from mcp_substrate.model.errors import InvalidArgument
+from mcp_substrate.audit import compute, paths, values
+from mcp_substrate.audit.budget import Budget
+from mcp_substrate.model.deadline import Deadline
+from mcp_substrate.model.errors import InvalidArgument, TimedOut
 
 ROWS = [
     {"who": "Ann", "team": "red", "n": 4, "m": 2, "at": "2025-03-03T09:00:00+00:00"},
@@ -22,7 +26,7 @@ PAY = [{"name": "Ann", "n": 40}, {"name": "Cy", "n": 70}, {"name": "Zed", "n": 5
 
 def run(fn, **arguments):
     given = {"fn": fn} | {name.rstrip("_"): value for name, value in arguments.items()}
-    result = compute.run(given, compute.check(given, {}, UTC), UTC)
+    result = compute.run(given, compute.check(given, {}, UTC), UTC, Budget(Deadline(None)))
     return result["value"] if "value" in result else result["rows"]
 
 
@@ -209,3 +213,45 @@ def test_paths_are_followed_and_written_back(path, found):
 
     assert paths.follow(result, paths.parse(path)) == found
     assert paths.written(paths.parse(path)) == path
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        *({"fn": fn, "field": "n"} for fn in ("sum", "median", "sort", "distinct")),
+        {"fn": "count", "group_by": ["who"]},
+        {"fn": "filter", "field": "n", "cmp": "lt", "value": 0},
+        {"fn": "derive", "field": "n", "op": "add", "value": 1, "as": "next"},
+        {"fn": "difference", "other": ROWS},
+        {"fn": "join", "other": ROWS, "on": ["who"], "how": "anti"},
+    ],
+)
+def test_a_function_stops_part_way_once_it_is_cancelled(given):
+    class CancelledSoon(Deadline):
+        checks = 0
+
+        def check(self):
+            self.checks += 1
+            if self.checks == 50:
+                self.cancel()
+            super().check()
+
+    given = given | {"input": ROWS * 25}
+
+    with pytest.raises(TimedOut):
+        compute.run(given, compute.check(given, {}, UTC), UTC, Budget(CancelledSoon(None)))
+
+
+def test_a_sum_is_refused_as_soon_as_it_is_too_long_to_keep_exact():
+    terms = (Fraction(1, 10**290 + n) for n in range(1_000))
+
+    with pytest.raises(InvalidArgument, match="too long"):
+        values.total(terms)
+    assert next(terms, None)
+
+
+def test_a_digest_is_that_of_the_whole_canonical_text():
+    value = {"z": {}, "rows": [{"b": n, "a": "é"} for n in range(2_500)], "a": {"x": [], "y": None}}
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+    assert values.digest(value) == hashlib.sha256(text.encode()).hexdigest()

@@ -149,6 +149,36 @@ def test_a_pinned_query_is_not_trusted_with_what_was_rewritten_on_an_entity(offi
     assert (verdict("e.id"), check(office, "id")["verdict"]) == ("UNDECIDABLE", "STALE")
 
 
+def test_a_query_that_shows_later_writes_at_any_pin_is_never_fresh(office):
+    ann = "MATCH (e:Entity {name: 'Ann'})-[r:HAS_STATE]->() WHERE r.tx_from <= $known_at"
+    queries = [f"{ann} RETURN e LIMIT 1", f"{ann} MATCH (e)-[c:INFORMING]->() RETURN count(c)"]
+    plans = [[step("s1", "read_cypher", query=query)] for query in queries]
+    known_at = save(office, "whole", *plans[0])["known_at"]
+    office.evolve("Ann", "Promoted.")
+    call(office, "Ann", "Fay", "12:00")
+
+    found = [office.call("check_freshness", steps=steps, known_at=known_at) for steps in plans]
+
+    assert [each["verdict"] for each in found] == ["UNDECIDABLE"] * 2
+    assert "whole node" in found[0]["why"]
+    assert "every relationship" in found[1]["why"]
+    assert check(office, "whole")["verdict"] == "STALE"
+
+
+def test_a_check_says_when_it_has_to_guess_the_moment_of_asking(notebook, monkeypatch):
+    now = times.now()
+    notebook.create("Ann", "Hired.", valid_from=times.iso(now + times.DAY))
+    monkeypatch.setattr(times, "now", lambda: now + 2 * times.DAY)
+    asked = notebook.call("run_plan", steps=[ANN])
+
+    def checked(steps, *clocks):
+        return notebook.call("check_freshness", steps=steps, **{c: asked[c] for c in clocks})
+
+    assert "Give run_plan's `valid_at`" in checked([ANN], "known_at")["notice"]
+    for exact in (checked([ANN], "known_at", "valid_at"), checked([senders()], "known_at")):
+        assert (exact["verdict"], "notice" in exact) == ("FRESH", False)
+
+
 def test_a_plan_that_now_fails_is_stale_and_keeps_its_generation(office):
     save(office, "first", reach("Bo"), senders("s2", nodes=ref("s1.rows[*].name")))
     save(office, "child", counting("first", "s2.rows"))

@@ -34,7 +34,7 @@ def ranks(cells: Sequence[Any]) -> Sequence[Any]:
     """Keys to sort by. The cells must be all numbers, all times or all text."""
     if all(map(is_number, cells)):
         is_plain = all(type(cell) in (int, float) for cell in cells)
-        return cells if is_plain else [values.exact(cell) for cell in cells]
+        return cells if is_plain else list(map(values.rank, cells))
     if all(isinstance(cell, str) for cell in cells):
         instants = [values.instant(cell) for cell in cells]
         return cells if None in instants else instants

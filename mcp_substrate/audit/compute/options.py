@@ -20,8 +20,8 @@ REDUCERS = ("count", "sum", "min", "max", "mean", "median")
 SET_FUNCTIONS = ("intersect", "difference", "union")
 ARITHMETIC = ("ratio", "diff", "percent", "round")
 
-
 _SYNONYMS = {"into": "as"}
+_MOST_KEYS = 20
 
 
 class _Signature(NamedTuple):
@@ -52,7 +52,7 @@ class Options(Part):
     field: str | None = None
     field2: str | None = None
     other_field: str | None = None
-    group_by: list[str] = Field(default_factory=list)
+    group_by: list[str] = Field(default_factory=list, max_length=_MOST_KEYS)
     column: Annotated[str, Field(alias="as")] = "value"
     k: Annotated[int, Field(ge=1)] | None = None
     pct: Annotated[float, Field(gt=0, le=100)] | None = None
@@ -60,7 +60,7 @@ class Options(Part):
     cmp: Literal["eq", "ne", "lt", "le", "gt", "ge", "contains", "is_null", "not_null"] = "eq"
     value: Any = None
     op: Literal["add", "sub", "mul", "div", "floordiv", "mod", "min", "max", "concat"] = "add"
-    on: list[str] = Field(default_factory=list)
+    on: list[str] = Field(default_factory=list, max_length=_MOST_KEYS)
     other_on: list[str] = Field(default_factory=list)
     how: Literal["inner", "left", "outer", "anti"] = "inner"
     fill: Any = None
@@ -71,14 +71,14 @@ class Options(Part):
     b: Any = None
 
 
-SCHEMA = flat_schema(Options)
+_SCHEMA = flat_schema(Options)
 
 
 def parse(given: Mapping[str, Any], zone: tzinfo) -> Options:
     """Operands are passed on unread, since they may hold more than any call could."""
     operands = {name: value for name, value in given.items() if name in OPERANDS}
     rest = {_SYNONYMS.get(n, n): value for n, value in given.items() if n not in OPERANDS}
-    return Options.model_construct(**arguments.check(Options, SCHEMA, rest, zone) | operands)
+    return Options.model_construct(**arguments.check(Options, _SCHEMA, rest, zone) | operands)
 
 
 def check_signature(options: Options, given: Collection[str]) -> None:

@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from mcp_substrate.audit import paths, values
+from mcp_substrate.audit.budget import Budget
 from mcp_substrate.audit.compute import cells
 from mcp_substrate.audit.compute.options import Options
 from mcp_substrate.audit.values import identity, shown
@@ -30,10 +31,12 @@ def _keys(rows: list[Any], fields: Sequence[str], of: str = "input") -> list[lis
     return [[found[i] for found in columns] for i in range(len(rows))]
 
 
-def _groups(rows: list[Any], fields: Sequence[str]) -> list[tuple[list[Any], list[int]]]:
+def _groups(
+    rows: list[Any], fields: Sequence[str], budget: Budget
+) -> list[tuple[list[Any], list[int]]]:
     """Each key with the positions of its rows, in the order of the keys."""
     keys, places = _keys(rows, fields), defaultdict(list)
-    for i, key in enumerate(keys):
+    for i, key in enumerate(budget.paced(keys)):
         places[identity(key)].append(i)
     groups = [(keys[members[0]], members) for members in places.values()]
     return sorted(groups, key=lambda group: _sortable(group[0]))
@@ -50,39 +53,40 @@ def _sortable(value: Any) -> tuple[int, Any]:
     return 0 if value is None else 4, values.canonical(value)
 
 
-def reduce(fn: str, found: Sequence[Any]) -> Any:
+def reduce(fn: str, found: Sequence[Any], budget: Budget) -> Any:
     """Of nothing, the count and sum are 0, and the rest null."""
     if fn == "count":
         return len(found)
     if fn == "sum":
-        return values.number(sum(map(cells.number, found)))
+        return values.number(values.total(map(cells.number, budget.paced(found))))
     if not found:
         return None
     if fn in ("min", "max"):
         ranks = cells.ranks(found)
         return found[(min if fn == "min" else max)(range(len(found)), key=ranks.__getitem__)]
-    numbers = [cells.number(value) for value in found]
+    numbers = list(map(cells.number, budget.paced(found)))
     if fn == "median":
-        numbers = sorted(numbers)[(len(numbers) - 1) // 2 : len(numbers) // 2 + 1]
-    return values.number(Fraction(sum(numbers), len(numbers)))
+        order = sorted(range(len(found)), key=cells.ranks(found).__getitem__)
+        numbers = [numbers[i] for i in order[(len(order) - 1) // 2 : len(order) // 2 + 1]]
+    return values.number(Fraction(values.total(budget.paced(numbers)), len(numbers)))
 
 
-def reduce_groups(options: Options) -> list[dict[str, Any]]:
+def reduce_groups(options: Options, budget: Budget) -> Iterable[dict[str, Any]]:
     found = column(options.input, options.field)
-    return [
+    return (
         dict(zip(options.group_by, key, strict=True))
-        | {options.column: reduce(options.fn, [found[i] for i in members])}
-        for key, members in _groups(options.input, options.group_by)
-    ]
+        | {options.column: reduce(options.fn, [found[i] for i in members], budget)}
+        for key, members in _groups(options.input, options.group_by, budget)
+    )
 
 
-def ranked(options: Options) -> list[Any]:
+def ranked(options: Options, budget: Budget) -> list[Any]:
     """For topk and sort. Ties keep the order of the input."""
     rows = options.input
     ranks = cells.ranks(column(rows, options.field))
     highest_first = (options.side or ("top" if options.fn == "topk" else "bottom")) == "top"
     kept: list[Any] = []
-    for _, members in _groups(rows, options.group_by):
+    for _, members in budget.paced(_groups(rows, options.group_by, budget)):
         most = options.k
         if options.pct:
             most = math.ceil(Fraction(values.exact(options.pct) * len(members), 100))
@@ -97,33 +101,34 @@ def _pairs(options: Options) -> Iterable[tuple[Any, Any, Any]]:
     return zip(rows, column(rows, options.field), second, strict=True)
 
 
-def filtered(options: Options, zone: tzinfo) -> list[Any]:
-    return [row for row, x, y in _pairs(options) if cells.compare(x, options.cmp, y, zone)]
+def filtered(options: Options, zone: tzinfo, budget: Budget) -> Iterable[Any]:
+    pairs = budget.paced(_pairs(options))
+    return (row for row, x, y in pairs if cells.compare(x, options.cmp, y, zone))
 
 
-def derived(options: Options, zone: tzinfo) -> list[Any]:
+def derived(options: Options, zone: tzinfo) -> Iterable[Any]:
     _require_objects(options.input, "input")
-    return [
+    return (
         row | {options.column: cells.calculate(x, options.op, y, zone)}
         for row, x, y in _pairs(options)
-    ]
+    )
 
 
-def distinct(found: Iterable[Any]) -> dict[Hashable, Any]:
+def distinct(found: Iterable[Any], budget: Budget) -> dict[Hashable, Any]:
     kept: dict[Hashable, Any] = {}
-    for value in found:
+    for value in budget.paced(found):
         kept.setdefault(identity(value), value)
     return kept
 
 
-def _members(rows: list[Any], field: str | None, of: str) -> dict[Hashable, Any]:
-    return distinct(column(rows, field, of) if rows and isinstance(rows[0], dict) else rows)
+def _members(rows: list[Any], field: str | None, of: str) -> list[Any]:
+    return column(rows, field, of) if rows and isinstance(rows[0], dict) else rows
 
 
-def combined(options: Options) -> list[Any]:
+def combined(options: Options, budget: Budget) -> list[Any]:
     """For intersect, difference and union: each value once, in the order first seen."""
-    one = _members(options.input, options.field, "input")
-    other = _members(options.other, options.other_field or options.field, "other")
+    one = distinct(_members(options.input, options.field, "input"), budget)
+    other = distinct(_members(options.other, options.other_field or options.field, "other"), budget)
     _require_alike(list(one.values()), list(other.values()))
     if options.fn == "union":
         return list((one | other).values())
@@ -133,15 +138,17 @@ def combined(options: Options) -> list[Any]:
 def clash_free(taken: Collection[str], added: Iterable[str]) -> dict[str, str]:
     """The names that a join gives to the other side's columns."""
     renamed: dict[str, str] = {}
+    used = set(taken)
     for name in added:
         new = name
-        while new in taken or new in renamed.values():
+        while new in used:
             new = f"other_{new}"
+        used.add(new)
         renamed[name] = new
     return renamed
 
 
-def joined(options: Options, expected: Collection[str]) -> list[Any]:
+def joined(options: Options, expected: Collection[str], budget: Budget) -> Iterable[Any]:
     """`expected` are the columns that each row must have, even if one side is empty."""
     rows, others, other_on = options.input, options.other, options.other_on or options.on
     _require_objects(rows, "input")
@@ -150,13 +157,13 @@ def joined(options: Options, expected: Collection[str]) -> list[Any]:
     for i in range(len(options.on)):
         _require_alike([key[i] for key in keys], [key[i] for key in other_keys])
     partners: dict[Hashable, dict[str, Any]] = {}
-    for key, partner in zip(other_keys, others, strict=True):
+    for key, partner in budget.paced(zip(other_keys, others, strict=True)):
         if identity(key) in partners and options.how != "anti":
             raise InvalidArgument(
                 f"`other` has the key {shown(key)} twice. Reduce it with `group_by` first."
             )
         partners[identity(key)] = partner
-    matches = [partners.get(identity(key)) for key in keys]
+    matches = [partners.get(identity(key)) for key in budget.paced(keys)]
     if options.how == "anti":
         return [row for row, match in zip(rows, matches, strict=True) if match is None]
 
@@ -173,10 +180,10 @@ def joined(options: Options, expected: Collection[str]) -> list[Any]:
             (k, row) for k, row in zip(other_keys, others, strict=True) if identity(k) not in met
         )
         pairs += [(dict(zip(options.on, key, strict=True)), row) for key, row in unmet]
-    return [
+    return (
         blank | row | {new: match[name] for name, new in renamed.items() if match and name in match}
         for row, match in pairs
-    ]
+    )
 
 
 def _require_objects(rows: Iterable[Any], of: str) -> None:
