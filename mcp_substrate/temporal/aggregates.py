@@ -20,6 +20,9 @@ from mcp_substrate.temporal.properties import Condition, Properties
 from mcp_substrate.temporal.selection import Selection
 from mcp_substrate.temporal.shapes import Aggregates, Bursts, Role
 
+# Each takes memory in proportion to the groups or the events.
+_MOST_TERMS = 50
+
 
 @dataclass(frozen=True)
 class Question:
@@ -41,6 +44,10 @@ class Question:
         order_by: str | None,
     ) -> "Question":
         """Checked before anything is pulled."""
+        if len(wanted or ()) > _MOST_TERMS or len(where or ()) > _MOST_TERMS:
+            raise InvalidArgument(
+                f"Give at most {_MOST_TERMS} `metrics`, and as many `where` tests."
+            )
         if every == 0:
             raise InvalidArgument("`every` must be above zero.")
         if "time_bucket" in (group_by or ()) and not every:
@@ -122,6 +129,7 @@ class _Table:
             else:
                 edges = edges.where(source & target if self._role == "both" else source | target)
         for condition in self._question.where:
+            self._selection.deadline.check()
             edges = edges.where(self.properties.passing(edges, condition))
         return edges
 

@@ -10,6 +10,9 @@ from mcp_substrate.temporal.edges import Edges
 from mcp_substrate.temporal.selection import Selection
 from mcp_substrate.temporal.shapes import ConnectionFilter, Spell, SpellPair, SpellPairs
 
+# Pairs grow with the square of the connections, so even a page without a size limit must end.
+MOST_PAIRS = 1_000_000
+
 
 def pairs(
     selection: Selection,
@@ -46,7 +49,7 @@ def pairs(
         left, right = (_views(selection, spells, side) for side in found.T)
         return [SpellPair(a=one, b=other) for one, other in zip(left, right, strict=True)]
 
-    return selection.stream(SpellPairs(rows=[]), "rows", total, rows, limit=limit)
+    return selection.stream(SpellPairs(rows=[]), "rows", total, rows, limit=min(limit, MOST_PAIRS))
 
 
 def _matching(selection: Selection, spells: Edges, wanted: ConnectionFilter | None) -> Column:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mcp_substrate.model.deadline import Deadline
-from mcp_substrate.temporal.kernels import NO_GROUP, UNBOUNDED_END, Groups, count_in_buckets
+from mcp_substrate.temporal.kernels import NO_GROUP, UNBOUNDED_END, Groups
 
 NEVER = Deadline(None)
 
@@ -80,7 +80,6 @@ def test_buckets_are_half_open(rng):
     expected = [[t for t in time if a <= t < b] for a, b in pairwise(boundaries)]
 
     assert split(Groups.by_bucket(time, boundaries), time) == expected
-    assert list(count_in_buckets(time, boundaries)) == [len(part) for part in expected]
 
 
 @pytest.mark.parametrize("n_others", [3, 1000])

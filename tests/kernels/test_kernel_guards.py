@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+import threading
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -51,6 +53,32 @@ def endless_paths(deadline):
 def test_endless_work_stops_at_the_deadline(work):
     with pytest.raises(TimedOut):
         work(Deadline(0.1))
+
+
+@pytest.mark.timeout(60, method="thread")
+@pytest.mark.parametrize("work", [endless_pattern, endless_walk, endless_paths])
+def test_endless_work_lets_other_threads_run_and_can_be_cancelled(work):
+    deadline = Deadline(None)
+    threading.Timer(0.05, deadline.cancel).start()
+
+    with pytest.raises(TimedOut, match="cancelled"):
+        work(deadline)
+
+
+def test_a_join_takes_memory_for_its_intervals_and_not_its_pairs():
+    size = 50_000
+    start, every = np.arange(size), np.ones(size, np.bool_)
+    tracemalloc.start()
+    try:
+        total, page = find_overlaps(
+            start, start + size, every, every, "intersects", offset=10**9, deadline=NEVER
+        )
+        _, peak_bytes = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+
+    assert (total, len(page)) == (size * (size - 1), 100)
+    assert peak_bytes < 500 * size
 
 
 def test_a_graph_still_answers_after_a_call_was_stopped_while_indexing_it():

@@ -240,9 +240,9 @@ def test_a_clique_behind_the_only_way_is_not_searched_through():
     assert [path.nodes for path in paths] == [(0, 2, 1)]
 
 
-def test_a_filtered_graph_keeps_the_numbers_of_its_edges():
+def test_an_unsorted_graph_keeps_the_numbers_of_its_edges():
     graph = graph_of(3, [(1, 2, 9, 10), (1, 2, 5, 6), (0, 1, 1, 2)])
 
-    [path] = best_paths(graph.where(np.array([True, False, True])), 0, 2, Rules(), deadline=NEVER)
+    [path] = best_paths(graph, 0, 2, Rules(), deadline=NEVER)
 
-    assert path.edges == (2, 0)
+    assert path.edges == (2, 1)

@@ -272,3 +272,17 @@ def test_declaring_the_tools_does_not_import_numpy():
     script = "import sys, mcp_substrate.toolsets; sys.exit('numpy' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_what_one_call_holds_in_memory_is_bounded(open_store, monkeypatch):
+    notebook = open_store(max_chars=None).begin("notes")
+    notebook.create_all("a", "b")
+    for label in "xyz":
+        notebook.connect("a", "CAUSING", "b", label=label)
+    monkeypatch.setattr("mcp_substrate.temporal.overlaps.MOST_PAIRS", 4)
+
+    pages = notebook.pages("temporal_overlaps", limit=10**12)
+    metrics = [f"max_in_window({n}s)" for n in range(1, 52)]
+
+    assert [len(page["rows"]) for page in pages] == [4, 2]
+    assert "at most 50" in str(notebook.refused("temporal_aggregate", metrics=metrics))

@@ -8,7 +8,7 @@ KernelsMissing if the package was installed without a C compiler.
 from mcp_substrate.temporal.kernels._native import check as check_built
 from mcp_substrate.temporal.kernels.arrays import UNBOUNDED_END, UNBOUNDED_START
 from mcp_substrate.temporal.kernels.event_graph import EventGraph
-from mcp_substrate.temporal.kernels.groups import NO_GROUP, Groups, Summary, count_in_buckets
+from mcp_substrate.temporal.kernels.groups import NO_GROUP, Groups, Summary
 from mcp_substrate.temporal.kernels.motifs import (
     THREE_EDGE_MOTIFS,
     Matches,
@@ -43,7 +43,6 @@ __all__ = [
     "best_paths",
     "check_built",
     "check_route",
-    "count_in_buckets",
     "count_motifs",
     "earliest_arrival",
     "find_overlaps",

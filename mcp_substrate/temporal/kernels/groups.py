@@ -24,18 +24,6 @@ class Summary(NamedTuple):
     sums: NDArray[Any]
 
 
-def count_in_buckets(time: Times, boundaries: Times) -> Counts:
-    """How many of the ascending times lie in each [boundaries[i], boundaries[i + 1])."""
-    return np.diff(_cuts(time, boundaries))
-
-
-def _cuts(time: Times, boundaries: Times) -> Counts:
-    boundaries = _ascending("boundaries", boundaries)
-    if not len(boundaries):
-        raise ValueError("boundaries must not be empty.")
-    return np.searchsorted(_ascending("time", time), boundaries).astype(np.int64)
-
-
 def _ascending(name: str, values: Times, length: int | None = None) -> Times:
     values = arrays.column(name, values, np.int64, length)
     if not arrays.is_ascending(values):
@@ -57,7 +45,9 @@ class Groups:
     @classmethod
     def by_bucket(cls, time: Times, boundaries: Times) -> "Groups":
         """Group i holds the ascending times in [boundaries[i], boundaries[i + 1])."""
-        cuts = _cuts(time, boundaries)
+        if not len(boundaries):
+            raise ValueError("boundaries must not be empty.")
+        cuts = np.searchsorted(_ascending("time", time), _ascending("boundaries", boundaries))
         labels = np.arange(-1, len(cuts), dtype=np.int32)
         labels[-1] = NO_GROUP
         return cls(np.repeat(labels, np.diff(cuts, prepend=0, append=len(time))), len(cuts) - 1)

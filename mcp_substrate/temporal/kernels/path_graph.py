@@ -87,13 +87,9 @@ class PathGraph:
             first,
             last,
         )
-        order = arrays.time_order(first)
-        self._adopt(n_nodes, edges if order is None else edges.take(order), order)
-
-    def _adopt(self, n_nodes: int, edges: Edges, rows: Indexes | None) -> None:
         self.n_nodes = n_nodes
-        self.edges = edges
-        self._rows = rows
+        self._rows = arrays.time_order(first)
+        self.edges = edges = edges if self._rows is None else edges.take(self._rows)
         self._adjacency: dict[bool, Adjacency] = {}
         self._by_last = edges if edges.last is edges.first else None
         self._n_leading_events = len(edges.first)
@@ -102,13 +98,6 @@ class PathGraph:
 
     def __len__(self) -> int:
         return len(self.edges.first)
-
-    def where(self, keep: Mask) -> "PathGraph":
-        """The graph of the rows marked in `keep`, which keep their numbers. O(n_edges)."""
-        positions, rows = arrays.select(keep, self._rows, len(self))
-        graph = object.__new__(PathGraph)
-        graph._adopt(self.n_nodes, self.edges.take(positions), rows)
-        return graph
 
     def row(self, position: int) -> int:
         """The caller's number for the edge at `position` in `edges`."""
