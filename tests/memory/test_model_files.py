@@ -11,7 +11,9 @@ import pytest
 from huggingface_hub import constants, hf_hub_download
 
 from mcp_substrate.inference import DEFAULT_MODEL, Embedder, backends, embedder, hub
+from mcp_substrate.installation import checks
 from mcp_substrate.model.deadline import Deadline
+from mcp_substrate.registry.settings import Settings
 
 TOKENIZER, GRAPH = "tokenizer.json", "onnx/model.onnx"
 
@@ -72,6 +74,17 @@ def test_only_a_cut_file_is_fetched_again(server, file):
     backends.load(DEFAULT_MODEL)
 
     assert [path.endswith(file) for path in server.fetched[2:]] == [True]
+
+
+def test_doctor_finds_an_altered_file_that_would_load_and_install_mends_it(server, monkeypatch):
+    backends.load(DEFAULT_MODEL)
+    hub.held(DEFAULT_MODEL, GRAPH).write_bytes(b"weigths")
+    monkeypatch.setattr(backends, "_onnx", lambda *_: SimpleNamespace(size=384))
+    monkeypatch.setattr(checks, "embedder_for", Embedder)
+
+    assert (checks.model(Settings()).status, len(server.fetched)) == ("warning", 2)
+    assert checks.model(Settings(), on_download=print).status == "ok"
+    assert hub.held(DEFAULT_MODEL, GRAPH).read_bytes() == server.files[GRAPH]
 
 
 def test_offline_a_whole_model_loads_and_a_cut_one_is_named(server, monkeypatch):
