@@ -8,7 +8,7 @@ LONG := $(BIN)/pytest -s --timeout 0 -m ""
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard accel/*.pyx accel/*.pxi)
 
 .PHONY: demo test lint generate install bundle conformance
-.PHONY: prove prove-model prove-faults prove-inputs prove-kernels prove-newest
+.PHONY: prove prove-model prove-faults prove-transfer prove-inputs prove-kernels prove-newest
 
 demo: .venv/.installed
 	@$(BIN)/mcp-substrate demo
@@ -22,7 +22,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-prove: prove-model prove-faults prove-inputs prove-kernels prove-newest
+prove: prove-model prove-faults prove-transfer prove-inputs prove-kernels prove-newest
 
 prove-model: .venv/.installed-dev
 	SUBSTRATE_TEST_WRITES=10000 $(LONG) tests/properties/test_against_naive_model.py
@@ -30,6 +30,10 @@ prove-model: .venv/.installed-dev
 
 prove-faults: .venv/.installed-dev
 	SUBSTRATE_TEST_CALLS=20000 SUBSTRATE_TEST_FAULTS=54 $(LONG) tests/faults
+
+prove-transfer: .venv/.installed-dev
+	SUBSTRATE_TEST_WHOLE_FILES=1 SUBSTRATE_TEST_KILLS=40 $(LONG) \
+		tests/transfer/test_import_data_sets.py tests/operations/test_restore_killed.py
 
 prove-inputs: .venv/.installed-dev
 	SUBSTRATE_TEST_FUZZ=10 $(LONG) tests/fuzz

@@ -26,7 +26,10 @@ CREATE INDEX edge_end ON edge (end);
 """
 _EDGE_ORDER = "ORDER BY start, type, end, properties"
 _IS_OUTER = "(start NOT IN (SELECT key FROM node) OR end NOT IN (SELECT key FROM node))"
-_PLAIN_UTC = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)0*(?:Z|\+00:00)")
+# Neo4j has a year 0, and Python does not.
+_PLAIN_UTC = re.compile(
+    r"(?!0000)(\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)0*(?:Z|\+00:00)"
+)
 
 
 class Node(NamedTuple):

@@ -4,4 +4,4 @@ UNWIND $rows AS row
 CALL (row) { MATCH (start) WHERE id(start) = row.start RETURN start }
 CALL (row) { MATCH (end) WHERE id(end) = row.end RETURN end }
 CREATE (start)-[edge:$(row.type)]->(end)
-SET edge = row.properties
+@fill(edge)

@@ -2,5 +2,6 @@
 // Parameters: $rows
 UNWIND $rows AS row
 CREATE (node)
-SET node = row.properties, node:$(row.labels)
+@fill(node)
+SET node:$(row.labels)
 RETURN collect([row.id, id(node)]) AS ids

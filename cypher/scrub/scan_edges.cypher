@@ -1,3 +1,3 @@
 // Every relationship of the database.
 MATCH (start)-[edge]->(end)
-RETURN id(start) AS start, type(edge) AS type, id(end) AS end, properties(edge) AS properties
+RETURN id(start) AS start, type(edge) AS type, id(end) AS end, @pairs(edge, []) AS properties

@@ -1,3 +1,3 @@
 // Every node of the database, whoever's it is.
 MATCH (node)
-RETURN id(node) AS id, labels(node) AS labels, properties(node) AS properties
+RETURN id(node) AS id, labels(node) AS labels, @pairs(node, []) AS properties

@@ -7,9 +7,10 @@ from typing import TypeAlias, TypeVar
 from mcp_substrate.model.records import Domain
 from mcp_substrate.store import derived, entities, upkeep
 from mcp_substrate.store.address import Contended
+from mcp_substrate.store.batching import batches
 from mcp_substrate.store.shapes import Fields, believed, valid
 from mcp_substrate.store.snapshot import Snapshot
-from mcp_substrate.store.survey import Chain, Survey, batches
+from mcp_substrate.store.survey import Chain, Survey
 
 T = TypeVar("T")
 
@@ -74,7 +75,8 @@ class Contents:
                 if not own and self._only.id not in commit.get("domains", ()):
                     continue
                 count += 1
-                commit |= {"seq": count, "domains": [self._only.id], "entities": own}
+                # Its other domains stay named, which tells `verify` why some of its ids are absent.
+                commit |= {"seq": count, "entities": own}
                 authors.add(commit.get("session_id", ""))
             yield "commit", commit
 

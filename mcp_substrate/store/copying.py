@@ -1,16 +1,20 @@
 """Copies a whole database into an empty one: also vectors, and other applications' nodes."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mcp_substrate.model.errors import SubstrateError
 from mcp_substrate.store import schema, upkeep
-from mcp_substrate.store.survey import batches
+from mcp_substrate.store.batching import batches, chars_in
 
 if TYPE_CHECKING:
-    from mcp_substrate.store.bolt import Bolt
+    from mcp_substrate.store.bolt import Bolt, Transaction
+
+Row: TypeAlias = dict[str, Any]
 
 _BATCH = 2_000
+_BATCH_CHARS = 4_000_000
 
 
 def pause(bolt: "Bolt") -> None:
@@ -32,17 +36,10 @@ def copy(source: "Bolt", target: "Bolt", on_progress: Callable[[int, int], None]
     """The source must be paused. It reports how many elements are done, and of how many."""
     deadline = upkeep.patience()
     [size] = source.run("scrub/count", deadline)
-    new_ids: dict[int, int] = {}
-    done, total = 0, size["nodes"] + size["edges"]
+    total = size["nodes"] + size["edges"]
     with source.transaction(deadline, write=False) as old:
-        for rows in batches(old.stream("scrub/scan_nodes"), _BATCH):
-            new_ids.update(target.run("scrub/create_nodes", deadline, rows=rows)[0]["ids"])
-            on_progress(done := done + len(rows), total)
-        for rows in batches(old.stream("scrub/scan_edges"), _BATCH):
-            for row in rows:
-                row["start"], row["end"] = new_ids[row["start"]], new_ids[row["end"]]
-            target.run("scrub/create_edges", deadline, rows=rows)
-            on_progress(done := done + len(rows), total)
+        for done in accumulate(write(target, *read(old))):
+            on_progress(done, total)
         rules = [row["text"] for row in (*old.run("scrub/constraints"), *old.run("scrub/indexes"))]
     with target.transaction(deadline, write=True) as new:
         with target.translating(deadline):
@@ -56,3 +53,38 @@ def copy(source: "Bolt", target: "Bolt", on_progress: Callable[[int, int], None]
             "Stop that program, and run `mcp-substrate erase --scrub`."
         )
     resume(target)
+
+
+def read(transaction: "Transaction") -> tuple[Iterator[Row], Iterator[Row]]:
+    """All nodes and all edges, fetched as they are used."""
+    nodes, edges = transaction.stream("scrub/scan_nodes"), transaction.stream("scrub/scan_edges")
+    return map(_to_fill, nodes), map(_to_fill, edges)
+
+
+def write(target: "Bolt", nodes: Iterable[Row], edges: Iterable[Row]) -> Iterator[int]:
+    """Create what `read` gave. It yields how many elements each batch had."""
+    deadline = upkeep.patience()
+    new_ids: dict[int, int] = {}
+    for rows in batches(nodes, _BATCH, chars=_chars, most_chars=_BATCH_CHARS):
+        new_ids.update(target.run("scrub/create_nodes", deadline, rows=rows)[0]["ids"])
+        yield len(rows)
+    moved = (row | {"start": new_ids[row["start"]], "end": new_ids[row["end"]]} for row in edges)
+    for rows in batches(moved, _BATCH, chars=_chars, most_chars=_BATCH_CHARS):
+        target.run("scrub/create_edges", deadline, rows=rows)
+        yield len(rows)
+
+
+def _to_fill(row: Row) -> Row:
+    """Times travel as text, because the driver would not send them back as they were."""
+    from mcp_substrate.store.tagged import sendable
+
+    pairs = row.pop("properties")
+    values = {key: sendable(value) for key, value, *is_time in pairs if not is_time}
+    return row | {
+        "values": values,
+        "times": {key: text for key, text, *is_time in pairs if is_time},
+    }
+
+
+def _chars(row: Row) -> int:
+    return chars_in(row["values"].values())

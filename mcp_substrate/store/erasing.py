@@ -1,16 +1,17 @@
 """The only code that deletes knowledge."""
 
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from mcp_substrate.model import names
 from mcp_substrate.model.records import Domain
 from mcp_substrate.store import derived, entities, upkeep
+from mcp_substrate.store.batching import batches
 from mcp_substrate.store.commit import Commit
 from mcp_substrate.store.directory import Place
 from mcp_substrate.store.snapshot import Snapshot
-from mcp_substrate.store.survey import Survey, batches
+from mcp_substrate.store.survey import Survey
 
 BATCH_ENTITIES = 5_000
 _BATCH_EDGES = 100_000
@@ -83,15 +84,27 @@ def erase_answers(commit: Commit, wanted: Sequence[Place]) -> None:
     commit.run("erase/scan_answers", wanted=[list(place) for place in wanted])
 
 
-def erase_domain(commit: Commit, domain: Domain) -> None:
-    """It must have no entities left."""
+def erase_domain(commit: Commit, domain: Domain) -> list[str]:
+    """It must have no entities left. Gives the ids of the sessions that went with it."""
     commit.run("erase/scan_legacy", ids=[], domain_id=domain.id)
     hosts = commit.value(
         "erase/rehouse", domain=domain.name, blank=upkeep.BLANK_SESSION, at=commit.moment
     )
-    commit.run("erase/domain", domain=domain.name)
+    session_ids: list[str] = commit.value("erase/domain", domain=domain.name)
     upkeep.line_up(commit.transaction, hosts)
     _record(commit, domain)
+    return session_ids
+
+
+def rewrite_legacy(commit: Commit, rewritten: Callable[[str], str]) -> None:
+    """Change what a migration set aside of edges. Call it in a commit that erases something."""
+    rows = [
+        [row["key"], data]
+        for row in commit.run("erase/scan_legacy_edges")
+        if (data := rewritten(row["data"])) != row["data"]
+    ]
+    if rows:
+        commit.run("erase/rewrite_legacy", rows=rows)
 
 
 def _record(commit: Commit, domain: Domain) -> None:

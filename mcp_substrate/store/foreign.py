@@ -1,6 +1,5 @@
 """Another application's Neo4j, which is only ever read. This imports the driver: import it late."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, cast
@@ -9,7 +8,7 @@ import neo4j
 from neo4j import exceptions
 
 from mcp_substrate.model.errors import Unavailable
-from mcp_substrate.store.address import Address
+from mcp_substrate.store.address import Address, shown_url
 from mcp_substrate.store.statements import portable
 from mcp_substrate.store.values import to_json
 
@@ -45,14 +44,9 @@ def _with_maps(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [row | {"properties": dict(sorted(row["properties"]))} for row in rows]
 
 
-def shown(url: str) -> str:
-    """The address without any login that was written into it."""
-    return re.sub(r"(?<=//).*@", "", url)
-
-
 @contextmanager
 def reading(address: Address) -> Iterator[Foreign]:
-    where = f"Neo4j at {shown(address.url)}"
+    where = f"Neo4j at {shown_url(address.url)}"
     try:
         with (
             _driver(address) as driver,
@@ -89,6 +83,6 @@ def _driver(address: Address) -> neo4j.Driver:
         )
     except (exceptions.ConfigurationError, ValueError):
         raise Unavailable(
-            f"{shown(address.url)!r} is not a Neo4j address. Give one like bolt://host:7687, and "
-            "the login in --source-username and --source-password."
+            f"{shown_url(address.url)!r} is not a Neo4j address. Give one like bolt://host:7687, "
+            "and the login in --source-username and --source-password."
         ) from None

@@ -24,7 +24,6 @@ KEY = "_incoming_key"
 
 NODES, EDGES = "migrate/scan_nodes", "migrate/scan_edges"
 
-_MARKS = ["_outgoing_labels"]
 _REBUILT = ["embedding", "embedding_model"]
 _REFERENCE_INDEX = "knowledge_index"
 _CLOCK_RULE = "substrate_store_id"
@@ -36,10 +35,7 @@ class Overtaken(Unavailable):
 
 def reading(format: int | None, *, aside_only: bool = False) -> dict[str, object]:
     """The parameters of the statements that read a graph of this format."""
-    return {
-        "format": None if aside_only else format,
-        "skipped": _MARKS + (_REBUILT if format else []),
-    }
+    return {"format": None if aside_only else format, "rebuilt": _REBUILT if format else []}
 
 
 class Site:

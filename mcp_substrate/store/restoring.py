@@ -6,17 +6,18 @@ records are in. So any number of runs, in turn or at once, end in the same store
 
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from mcp_substrate.model import times
 from mcp_substrate.model.errors import VersionConflict
 from mcp_substrate.model.times import Instant
 from mcp_substrate.store import derived, schema, upkeep
+from mcp_substrate.store.batching import batches, chars_in
 from mcp_substrate.store.contents import Record
 from mcp_substrate.store.shapes import Fields
 from mcp_substrate.store.store import Store
-from mcp_substrate.store.survey import Chain, batches
+from mcp_substrate.store.survey import Chain
 
 if TYPE_CHECKING:
     from mcp_substrate.store.bolt import Bolt, Transaction
@@ -76,7 +77,9 @@ class Restoration:
         domains: list[str] = []
         aliased: list[int] = []
         end = 0
-        for batch in _batches(records):
+        for batch in batches(
+            records, BATCH_RECORDS, chars=_chars, most_chars=_BATCH_CHARS, goes_on=_goes_on
+        ):
             domains += (fields["name"] for kind, fields in batch if kind == "domain")
             aliased += {f["entity_id"] for kind, f in batch if kind == "version" and "aliases" in f}
             start, end = end, end + len(batch)
@@ -156,20 +159,14 @@ class Restoration:
         return self._store.persist(attempt, deadline)
 
 
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
-    """Never cut within an entity or a saved answer."""
-    batch: list[Record] = []
-    chars = 0
-    for kind, fields in records:
-        is_full = len(batch) >= BATCH_RECORDS or chars > _BATCH_CHARS
-        goes_on = kind not in _STATEMENTS or (kind == "answer" and fields["generation"] > 1)
-        if is_full and not goes_on:
-            yield batch
-            batch, chars = [], 0
-        batch.append((kind, fields))
-        chars += len(fields.get("description", "")) + 8 * len(fields.get("entities", ""))
-    if batch:
-        yield batch
+def _chars(record: Record) -> int:
+    return chars_in(record[1].values())
+
+
+def _goes_on(record: Record) -> bool:
+    """An entity is written whole, and so is a saved answer."""
+    kind, fields = record
+    return kind not in _STATEMENTS or (kind == "answer" and fields["generation"] > 1)
 
 
 def _rows(records: Iterable[Record]) -> dict[str, list[Any]]:

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias
 
 from mcp_substrate.model import names
 from mcp_substrate.model.records import Domain
@@ -12,12 +11,8 @@ from mcp_substrate.model.times import Instant
 from mcp_substrate.store.directory import Place
 from mcp_substrate.store.shapes import Fields
 
-T = TypeVar("T")
-
 Rows: TypeAlias = Callable[..., Iterable[Mapping[str, Any]]]
 """Runs a statement by its name. Another may be run before the rows of the first are used up."""
-
-BATCH_ENTITIES = 1_000
 
 
 class Reign(NamedTuple):
@@ -129,12 +124,6 @@ class Survey:
         """The type, and each end's labels and name, of the edges that `ends` does not allow."""
         for row in self._rows("survey/scan_edges", ends=ends):
             yield row["type"], row["ends"][0], row["ends"][1]
-
-
-def batches(items: Iterable[T], size: int = BATCH_ENTITIES) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
 
 
 def _set(properties: Mapping[str, Any]) -> Fields:

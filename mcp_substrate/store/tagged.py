@@ -5,6 +5,7 @@ A value that JSON lacks is an object whose one key names its type.
 
 import base64
 from collections.abc import Callable
+from datetime import UTC
 from typing import Any
 
 import pytz
@@ -25,7 +26,7 @@ def tagged(value: object) -> Any:
         case time.DateTime():
             if value.tzinfo is None:
                 return {"$localdatetime": value.iso_format()}
-            zone = getattr(value.tzinfo, "zone", None)
+            zone = getattr(sendable(value).tzinfo, "zone", None)
             return {"$datetime": value.iso_format() + (f"[{zone}]" if zone else "")}
         case time.Date():
             return {"$date": value.iso_format()}
@@ -51,10 +52,23 @@ def native(value: Any) -> Any:
     return [native(item) for item in value] if isinstance(value, list) else value
 
 
-def _datetime(text: str) -> time.DateTime:
+def sendable(value: Any) -> Any:
+    """A value from the driver, fit to be stored again.
+
+    The driver reads the offset 0 as the zone named UTC. To Neo4j, a time in the one is not equal to
+    that time in the other.
+    """
+    if isinstance(value, list):
+        return [sendable(item) for item in value]
+    if isinstance(value, time.DateTime) and value.tzinfo is pytz.UTC:
+        return value.replace(tzinfo=UTC)
+    return value
+
+
+def _datetime(text: str) -> Any:
     written, _, zone = text.removesuffix("]").partition("[")
     moment = time.DateTime.from_iso_format(written)
-    return moment.as_timezone(pytz.timezone(zone)) if zone else moment
+    return moment.as_timezone(pytz.timezone(zone)) if zone else sendable(moment)
 
 
 _READERS: dict[str, Callable[[Any], object]] = {

@@ -17,6 +17,7 @@ from mcp_substrate.store.directory import Place
 from mcp_substrate.store.snapshot import Snapshot
 from mcp_substrate.store.survey import Survey
 from mcp_substrate.transfer import scrubbing
+from mcp_substrate.transfer.migrate import migration
 from mcp_substrate.transfer.reports import Erased, Mention, OnCount
 
 T = TypeVar("T")
@@ -109,6 +110,7 @@ def _erase_entity(commit: Commit, name: str, domain: str) -> None:
     target = _find(commit, name, domain)
     erasing.erase_answers(commit, _answers(commit, target))
     erasing.erase_entities(commit, target.domain, target.ids)
+    erasing.rewrite_legacy(commit, migration.step_001.Erasure(set(target.ids)).applied)
 
 
 def _erase_part(commit: Commit, name: str) -> int:
@@ -117,8 +119,11 @@ def _erase_part(commit: Commit, name: str) -> int:
     erasing.erase_answers(commit, _answers(commit, _Target(domain, None, [], [domain.name])))
     if ids := erasing.next_of(commit, domain):
         erasing.erase_entities(commit, domain, ids)
+        erasure = migration.step_001.Erasure(set(ids))
     else:
-        erasing.erase_domain(commit, domain)
+        session_ids = erasing.erase_domain(commit, domain)
+        erasure = migration.step_001.Erasure((), domain.id, set(session_ids))
+    erasing.rewrite_legacy(commit, erasure.applied)
     return len(ids)
 
 
@@ -173,13 +178,15 @@ def _describe(snapshot: Snapshot, target: _Target, report: Erased) -> None:
     answers = [(domain_names.get(number), name) for number, name in _answers(snapshot, target)]
     mentions: dict[object, Mention] = {}
     ids, pattern = set(target.ids), target.pattern
+    erasure = migration.step_001.Erasure(ids, None if target.name else target.domain.id)
     for text in erasing.texts_holding(snapshot, target.words):
         goes_too = (
             not ids.isdisjoint(text.entity_ids)
             or (not target.name and target.domain.name in text.domains)
             or (text.kind == "answer" and (text.domain, text.name) in answers)
         )
-        plain = unicodedata.normalize("NFC", text.text)
+        left = erasure.applied(text.text) if text.kind == "migration" else text.text
+        plain = unicodedata.normalize("NFC", left)
         if not goes_too and (match := pattern.search(plain)):
             around = plain[max(0, match.start() - _CONTEXT_CHARS) : match.end() + _CONTEXT_CHARS]
             mentions[text.kind, text.domain or "", text.name or "", text.field] = Mention(

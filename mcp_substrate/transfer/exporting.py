@@ -48,7 +48,6 @@ def export(
             "graphml or csv."
         )
     is_folder, tell = chosen == "markdown", on_progress or (lambda *_: None)
-    files.check_free(path, is_folder=is_folder, force=force)
     clocks = [
         None if t is None else parse_time(t, runner.settings.zone) for t in (valid_at, known_at)
     ]
@@ -77,7 +76,7 @@ def export(
             report["counts"], report["valid_at"] = dict(scene.counts), times.iso(snapshot.valid_at)
         return report
 
-    with files.drafting(path, is_folder=is_folder) as draft:
+    with files.drafting(path, is_folder=is_folder, force=force) as draft:
         return runner.store.read(
             lambda snapshot: contents.undisturbed(snapshot, lambda: work(snapshot, draft)),
             upkeep.patience(),

@@ -10,27 +10,16 @@ from pathlib import Path
 from mcp_substrate.model.errors import InvalidArgument, Unavailable
 
 
-def check_free(path: Path, *, is_folder: bool, force: bool) -> None:
-    """Refuse a path that holds something. `force` gives up a file, and never a folder."""
-    shown = repr(str(path))
-    if path.is_dir():
-        if not is_folder:
-            raise InvalidArgument(f"{shown} is a folder. Name a file, or give --format markdown.")
-        if any(path.iterdir()):
-            raise InvalidArgument(f"The folder {shown} is not empty. Name a new one.")
-    elif path.exists():
-        if is_folder or not path.is_file():
-            wanted = "folder" if is_folder else "plain file"
-            raise InvalidArgument(f"{shown} is not a {wanted}. Name a new one.")
-        if path.stat().st_size and not force:
-            raise InvalidArgument(f"{shown} exists. Name another file, or give --force.")
-
-
 @contextmanager
-def drafting(path: Path, *, is_folder: bool) -> Iterator[Path]:
-    """Where to write. It is the owner's alone, and takes the place of `path` if all goes well."""
-    path, workshop = path.resolve(), None
+def drafting(path: Path, *, is_folder: bool, force: bool) -> Iterator[Path]:
+    """Where to write. It is the owner's alone, and takes the place of `path` if all goes well.
+
+    A path that holds something is refused. `force` gives up a file, and never a folder.
+    """
+    workshop = None
     try:
+        _check_free(path, is_folder=is_folder, force=force)
+        path = Path(os.path.realpath(path))
         path.parent.mkdir(parents=True, exist_ok=True)
         workshop = Path(tempfile.mkdtemp(".draft", f".{path.name[:50]}.", path.parent))
         draft = workshop / "draft"
@@ -57,3 +46,18 @@ def drafting(path: Path, *, is_folder: bool) -> Iterator[Path]:
     finally:
         if workshop:
             shutil.rmtree(workshop, ignore_errors=True)
+
+
+def _check_free(path: Path, *, is_folder: bool, force: bool) -> None:
+    shown = repr(str(path))
+    if path.is_dir():
+        if not is_folder:
+            raise InvalidArgument(f"{shown} is a folder. Name a file, or give --format markdown.")
+        if any(path.iterdir()):
+            raise InvalidArgument(f"The folder {shown} is not empty. Name a new one.")
+    elif path.exists():
+        if is_folder or not path.is_file():
+            wanted = "folder" if is_folder else "plain file"
+            raise InvalidArgument(f"{shown} is not a {wanted}. Name a new one.")
+        if path.stat().st_size and not force:
+            raise InvalidArgument(f"{shown} exists. Name another file, or give --force.")

@@ -11,14 +11,14 @@ from mcp_substrate.registry.runner import Runner
 from mcp_substrate.registry.settings import address_from
 from mcp_substrate.store.imports import FileKey
 from mcp_substrate.transfer import formats
-from mcp_substrate.transfer.loader import Loader
 from mcp_substrate.transfer.memories import loader as memory_loader
 from mcp_substrate.transfer.memories import plan, readers
 from mcp_substrate.transfer.memories import storing as memory_storing
 from mcp_substrate.transfer.memories.records import Memories
 from mcp_substrate.transfer.options import Login, OnProgress, Options, Report
-from mcp_substrate.transfer.source import Source
-from mcp_substrate.transfer.tables import storing
+from mcp_substrate.transfer.source import Source, looking
+from mcp_substrate.transfer.tables import loader as table_loader
+from mcp_substrate.transfer.tables import storing as table_storing
 from mcp_substrate.transfer.tables.edge_table import EdgeTable
 
 _URL = re.compile(r"[a-z][a-z0-9+]+://", re.I)
@@ -62,7 +62,7 @@ class _Import:
     def __init__(
         self, runner: Runner, options: Options, dry_run: bool, on_progress: OnProgress
     ) -> None:
-        self.loader: Loader | memory_loader.Loader | None = None
+        self.loader: table_loader.Loader | memory_loader.Loader | None = None
         self._runner = runner
         self._options = options
         self._dry_run = dry_run
@@ -76,9 +76,11 @@ class _Import:
 
     def path(self, path: Path, domain: str) -> Report:
         options, zone = self._options, self._runner.settings.zone
-        name = (path.resolve() if path.is_dir() else path).name.encode(errors="replace").decode()
-        if path.is_dir():
-            return self._memories(readers.read_folder(path, options, zone), name, domain)
+        with looking():
+            in_folder = readers.read_folder(path, options, zone) if path.is_dir() else None
+        name = (path.resolve() if in_folder else path).name.encode(errors="replace").decode()
+        if in_folder:
+            return self._memories(in_folder, name, domain)
         source = Source(path)
         formats.refuse_archive(source)
         formats.refuse_backup(source)
@@ -90,8 +92,8 @@ class _Import:
         loader = None
         if not self._dry_run:
             key, kind = FileKey(source.digest, table.reading), options.entity_type or _NAMED_ONLY
-            loader = self.loader = Loader(self._runner.store, key, name, domain, kind)
-        return storing.run(source, table, name, domain, loader, self._on_progress)
+            loader = self.loader = table_loader.Loader(self._runner.store, key, name, domain, kind)
+        return table_storing.run(source, table, name, domain, loader, self._on_progress)
 
     def _memories(
         self, memories: Memories, name: str, domain: str, compression: str | None = None

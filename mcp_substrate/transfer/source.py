@@ -12,18 +12,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from mcp_substrate.model.errors import InvalidArgument, NotFound
 
 _BLOCK = 1 << 20
 _LONGEST_LINE = 16 << 20
+MOST_WHOLE_CHARS = 256 << 20
+"""Of a file that must be in memory all at once."""
 
 _COMPRESSIONS: dict[str, tuple[bytes, Callable[..., Any]]] = {
     "gzip": (rb"\x1f\x8b", gzip.open),
     "bzip2": (rb"BZh\d1AY&SY", bz2.open),
     "xz": (rb"\xfd7zXZ\x00", lzma.open),
 }
+# Files that were joined end to end have a byte-order mark in the middle.
+_MARK = "\ufeff"
 # UTF-32 first, because its mark begins with that of UTF-16.
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -46,13 +50,45 @@ _NOT_WESTERN = re.compile(
 _COMMON_ENCODINGS = "cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp932 gb18030 big5 cp949 mac_roman"
 
 
+def check_whole(chars: int, name: str) -> None:
+    """Call it as a file that is read whole grows in memory."""
+    if chars > MOST_WHOLE_CHARS:
+        raise InvalidArgument(
+            f"{name!r} holds over {MOST_WHOLE_CHARS:,} characters, the most that are read at once. "
+            "Split it and import the parts. A table with a row on each line may be of any size: "
+            "give its --format."
+        )
+
+
+def read_whole(file: IO[str], name: str) -> str:
+    blocks, length = [], 0
+    while block := file.read(_BLOCK):
+        blocks.append(block)
+        check_whole(length := length + len(block), name)
+    return "".join(blocks)
+
+
+@contextmanager
+def looking() -> Iterator[None]:
+    """Explains a path that cannot even be looked at."""
+    try:
+        yield
+    except OSError as error:
+        raise InvalidArgument(
+            f"Cannot read {error.filename!r} ({error.strerror}). Check the path and its "
+            "permissions."
+        ) from None
+
+
 class Source:
     """A file that can be read several times."""
 
     def __init__(self, path: Path) -> None:
-        if not path.exists():
+        with looking():
+            exists, is_file = path.exists(), path.is_file()
+        if not exists:
             raise NotFound(f"There is no file {str(path)!r}. Check the path.")
-        if not path.is_file():
+        if not is_file:
             raise InvalidArgument(
                 f"{str(path)!r} is not a plain file. Save it as one: it is read more than once."
             )
@@ -92,31 +128,41 @@ class Source:
                 f"{self.path.name!r} cannot be read ({error}). Check that it is whole and readable."
             ) from None
 
-    def lines(self, encoding: str, *, any_length: bool = False) -> Iterator[tuple[int, str]]:
-        """Each line with its number, without its line end."""
-        with self.open() as file:
-            text = io.TextIOWrapper(file, encoding, "surrogateescape")
-            number, rest = 1, ""
-            try:
-                while block := text.read(_BLOCK):
-                    # Files that were joined end to end have a byte-order mark in the middle.
-                    *lines, rest = (rest + block.replace("\ufeff", "")).split("\n")
+    def lines(self, encoding: str, *, may_be_whole: bool = False) -> Iterator[tuple[int, str]]:
+        """Each line with its number, without its line end. A document `may_be_whole` on one."""
+        number, length = 1, 0
+        unended: list[str] = []
+        with self._decoded(encoding) as file:
+            while block := file.read(_BLOCK):
+                *lines, rest = block.replace(_MARK, "").split("\n")
+                if lines:
+                    lines[0] = "".join([*unended, lines[0]])
                     yield from enumerate(lines, number)
-                    number += len(lines)
-                    if len(rest) > _LONGEST_LINE and not any_length:
-                        raise InvalidArgument(
-                            f"Line {number} is over 16 MB long. Put one row on each line."
-                        )
+                    number, length, unended = number + len(lines), 0, []
+                unended.append(rest)
+                check_whole(length := length + len(rest), self.path.name)
+                if length > _LONGEST_LINE and not may_be_whole:
+                    raise InvalidArgument(
+                        f"Line {number} is over 16 MB long. Put one row on each line."
+                    )
+        if rest := "".join(unended).rstrip("\x1a"):
+            yield number, rest
+
+    def text(self, encoding: str) -> str:
+        """All of it, with plain line ends."""
+        with self._decoded(encoding) as file:
+            text = read_whole(file, self.path.name)
+        return text.replace(_MARK, "").rstrip("\x1a").removesuffix("\n")
+
+    @contextmanager
+    def _decoded(self, encoding: str) -> Iterator[IO[str]]:
+        with self.open() as file:
+            try:
+                yield io.TextIOWrapper(file, encoding, "surrogateescape")
             except UnicodeError:
                 raise InvalidArgument(
                     f"The text is cut short, or is not {encoding}. Check the file and --encoding."
                 ) from None
-            if rest := rest.rstrip("\x1a"):
-                yield number, rest
-
-    def text(self, encoding: str) -> str:
-        """All of it, with plain line ends."""
-        return "\n".join(line for _, line in self.lines(encoding, any_length=True))
 
     def encoding(self, given: str | None) -> str:
         """The encoding of the text. If the bytes do not show it, it must be `given`."""
@@ -145,7 +191,7 @@ class Source:
     def _not_utf8(self) -> bytes:
         """Lines that show another encoding; nothing if the file is UTF-8 but for some damage."""
         sound, faulty = 0, []
-        for _, line in self.lines("utf-8", any_length=True):
+        for _, line in self.lines("utf-8", may_be_whole=True):
             if line.isascii():
                 continue
             if UNDECODED.search(line):

@@ -11,11 +11,12 @@ from ..findings import Findings
 from ..graph import Graph
 from ..terms import Outcome, Terms
 from . import legacy, summaries
+from .legacy import Erasure
 from .lowering import Lowering
 from .raising import Raising
 from .survey import Survey
 
-__all__ = ["Survey", "down", "survey", "up"]
+__all__ = ["Erasure", "Survey", "down", "survey", "up"]
 
 
 def survey(source: Graph, now: times.Instant) -> Survey:

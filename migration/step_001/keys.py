@@ -17,6 +17,19 @@ def version(entity_id: int, number: int) -> str:
     return f"v{entity_id}.{number}"
 
 
+def domain_id_of(key: str) -> int | None:
+    """The domain of a key of its own. If the old graph repeated it, the others have a suffix."""
+    return _id_in(key, "d")
+
+
 def entity_id_of(key: str) -> int | None:
     """The entity of a version's key."""
-    return int(key[1:].partition(".")[0]) if key.startswith("v") else None
+    return _id_in(key, "v")
+
+
+def session_id_of(key: str) -> str | None:
+    return key[1:] if key.startswith("s") else None
+
+
+def _id_in(key: str, prefix: str) -> int | None:
+    return int(key[1:].partition(".")[0]) if key.startswith(prefix) else None

@@ -12,11 +12,11 @@ entity had when it was migrated. A record is one of:
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import groupby, islice
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..graph import Edge, Graph, Node, encode, scratch
+from ..graph import Edge, Graph, Node, Properties, encode, scratch
 from . import keys, reference
 from .lowering import Lowering
 from .raising import Raising
@@ -90,6 +90,30 @@ def _edge_differences(survey: Survey, plain: Graph) -> Iterator[tuple[str, dict[
         yield end if keys.entity_id_of(end) and not keys.entity_id_of(start) else start, record
 
 
+class Erasure(NamedTuple):
+    """What is erased from a store. An edge's record is filed under only one of its ends."""
+
+    entity_ids: Collection[int] = ()
+    domain_id: int | None = None
+    session_ids: Collection[str] = ()
+
+    def applied(self, data: str) -> str:
+        """A node's `data` without the records of edges that have lost an end."""
+        if '"edge":' not in data:
+            return data
+        held = json.loads(data)
+        records = held.get("records", [])
+        kept = [r for r in records if "edge" not in r or not any(map(self._takes, r["edge"][1:3]))]
+        return data if len(kept) == len(records) else encode(held | {"records": kept})
+
+    def _takes(self, key: str) -> bool:
+        if (domain_id := keys.domain_id_of(key)) is not None:
+            return domain_id == self.domain_id
+        return keys.entity_id_of(key) in self.entity_ids or (
+            keys.session_id_of(key) in self.session_ids
+        )
+
+
 class Kept:
     """The records of a store, and how they apply now that it may have moved on."""
 
@@ -158,13 +182,25 @@ class Kept:
         for node in plain.graph.nodes():
             length, record = self._record(node.key)
             if "node" in record:
-                if length != plain.length(keys.entity_id_of(node.key)):
-                    # Its newer versions have the tidy name, and a chain has only one.
-                    record["set"].pop("name", None)
                 kept = {k: v for k, v in node.properties.items() if k not in record["unset"]}
-                yield Node(node.key, record["labels"], kept | record["set"])
+                has_grown = length != plain.length(keys.entity_id_of(node.key))
+                changed = _changed(node, record, has_grown=has_grown)
+                yield Node(node.key, record["labels"], kept | record["set"] | changed)
             elif "made" not in record or graph.has_edges(node.key):
                 yield node
         for key, text in self._db.execute("SELECT key, record FROM node"):
             if "whole" in (record := json.loads(text)):
                 yield Node(key, record["labels"], record["set"])
+
+
+def _changed(node: Node, record: dict[str, Any], *, has_grown: bool) -> Properties:
+    """The properties of a lowered node that its record must leave alone."""
+    held = node.properties
+    if has_grown:
+        # Its newer versions have the tidy name, and a chain has only one.
+        return {"name": held["name"]}
+    if keys.session_id_of(node.key) is None or held["status"] != "complete":
+        return {}
+    # A session that was complete already has no record of its status.
+    is_as_raised = held["summary"] == reference.text(record["set"], "summary")
+    return {"status": "complete"} | ({} if is_as_raised else {"summary": held["summary"]})

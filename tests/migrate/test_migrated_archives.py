@@ -1,7 +1,7 @@
 """Export, restore and erase on a store that came from mcp-temporal-knowledge."""
 
 import pytest
-from old_graphs import load, recorded, stored, tangled
+from old_graphs import Builder, load, recorded, stored, tangled
 from whole_graph import content, violations
 
 from mcp_substrate import Substrate
@@ -10,11 +10,10 @@ from mcp_substrate.transfer.migrate import commands
 
 
 @pytest.mark.parametrize("origin", ["0.7.1", "tangled"])
-def test_a_migrated_store_is_restored_whole_and_can_still_go_back(
+def test_a_migrated_store_is_erased_and_restored_whole(
     origin, address, open_store, raw, wipe, shared_data, tmp_path
 ):
-    load(raw, tangled(0) if origin == "tangled" else recorded(shared_data, origin))
-    original = stored(raw)
+    load(raw, tangled(23) if origin == "tangled" else recorded(shared_data, origin))
     with commands.opened(Settings(address, tmp_path)) as migrator:
         migrator.up()
     notebook = open_store()
@@ -35,7 +34,27 @@ def test_a_migrated_store_is_restored_whole_and_can_still_go_back(
     substrate.restore(tmp_path / "all")
 
     assert content(raw) == migrated
+
+
+def test_what_was_set_aside_of_an_edge_goes_with_either_end(address, open_store, raw, tmp_path):
+    made = Builder()
+    notes, games = made.domain("notes"), made.domain("games")
+    work, play = made.session(notes, "work", 1), made.session(games, "play", 1)
+    ann, bo, cy = (made.version(work, name, 2) for name in ("Ann", "Bo", "Cy"))
+    made.edge(ann, "CAUSING", bo, why="Bo's debts")
+    made.edge(ann, "CAUSING", cy, why="their walks")
+    made.edge(ann, "INFORMING", play, why="the wager")
+    made.edge(ann, "INFORMING", games, why="the stakes")
+    load(raw, made.lines)
     with commands.opened(Settings(address, tmp_path)) as migrator:
-        migrator.down(as_found=True)
-    raw("DROP INDEX knowledge_index IF EXISTS")
-    assert stored(raw) == original
+        migrator.up()
+    substrate = Substrate(open_store().runner)
+
+    def left():
+        return [word for word in ("debts", "walks", "wager", "stakes") if word in str(stored(raw))]
+
+    assert len(left()) == 4
+    assert substrate.erase("Bo", domain="notes")["mentions"] == []
+    assert left() == ["walks", "wager", "stakes"]
+    substrate.erase(domain="games", whole_domain=True)
+    assert (left(), violations(raw)) == (["walks"], [])

@@ -1,4 +1,7 @@
-"""Migrating a real database, up and down."""
+"""Migrating a real database, up and down.
+
+Going down drops the indexes, and with them Neo4j's plans. So the tests that use tools come first.
+"""
 
 import gzip
 import json
@@ -8,13 +11,20 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
+from full_disk import full_disk
 from invariants import violations
 from old_graphs import Builder, at, chains_and_connections, load, recorded, stored, tangled
 from typer.testing import CliRunner
 
 from mcp_substrate import Substrate
 from mcp_substrate.cli import app
-from mcp_substrate.model.errors import InvalidArgument, NameTaken, ReadOnly, Unavailable
+from mcp_substrate.model.errors import (
+    InvalidArgument,
+    NameTaken,
+    ReadOnly,
+    Unavailable,
+    UnknownFormat,
+)
 from mcp_substrate.registry.settings import Settings
 from mcp_substrate.store.migrating import Site
 from mcp_substrate.transfer.memories import readers
@@ -60,7 +70,7 @@ def kinds(report):
         ("0.6.3", {"warehouse": 14, "fleet": 5, "warehose": 1}, 28, 15, 32, 5),
     ],
 )
-def test_a_recorded_store_keeps_every_count_and_comes_back_as_it_was(
+def test_a_recorded_store_keeps_every_count(
     migrator,
     open_store,
     raw,
@@ -74,7 +84,6 @@ def test_a_recorded_store_keeps_every_count_and_comes_back_as_it_was(
 ):
     lines = recorded(shared_data, release)
     load(raw, lines)
-    before = stored(raw)
     assert migrator().status()["layout"] == f"reference-{release[:3]}"
 
     migrator().up()
@@ -101,14 +110,6 @@ def test_a_recorded_store_keeps_every_count_and_comes_back_as_it_was(
     assert violations(raw) == []
     assert verify(store.runner.store)["ok"]
 
-    report = migrator().down(as_found=release == "0.6.3")
-
-    assert stored(raw) == before
-    assert kinds(report) == set()
-    rules = {row["name"] for row in raw("SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP'")}
-    assert rules == {"knowledge_index"}
-    assert "migrate up" in str(store.refused("list_domains"))
-
 
 def test_old_data_answers_as_of_its_own_times_and_takes_new_writes(migrator, open_store, raw):
     load(raw, small().lines)
@@ -131,6 +132,107 @@ def test_old_data_answers_as_of_its_own_times_and_takes_new_writes(migrator, ope
     notebook.call("revise_connections", revisions=[ending])
     assert violations(raw) == []
     assert migrator().up()["steps"] == []
+
+
+def load_with_neighbours(raw):
+    """The small graph, with values of every type, among other applications' nodes."""
+    load(raw, small().lines)
+    raw(
+        """
+        MATCH (old {description: 'As of 2.'}), (new {description: 'As of 5.'})
+        CREATE (:Person {name: 'Ann'})-[:OWNS]->(firm:Organization {name: 'X', domain: 'x.org'}),
+            (:Session {token: 1}), (:Domain {name: 'x.org'}), (:Entity {uuid: 'u', name: 'Tea'}),
+            (:Run {run_id: 7}), (firm)-[:SELLS {since: date('2020-01-02')}]->(new),
+            (firm)-[:SOLD {embedding: [0.5]}]->(old), (old)-[:ASSOCIATED_WITH]->(firm)
+        SET old.day = date(),
+            old.times = [datetime('2020-06-01T10:00[Europe/Berlin]'), datetime()],
+            old.span = duration('P1M2DT3.000000004S'), old.local = localdatetime(), old.bytes = $b,
+            old.clock = time('10:00:01+01:00'), old.hour = localtime('10:00:01'), old.nan = 0.0 / 0,
+            old.place = point({latitude: 1.5, longitude: 2}), old.embedding = [0.1, 0.2],
+            old.year_0 = datetime('0000-01-01T00:00Z'),
+            new.t_valid = datetime('2030-10-27T02:30:00.000000001+01:00[Europe/Berlin]')
+        """,
+        b=b"\x00\xff",
+    )
+
+
+def test_other_applications_are_left_alone(migrator, open_store, raw):
+    load_with_neighbours(raw)
+    theirs = (
+        "MATCH (n) WHERE n.name IN ['Ann', 'X', 'x.org'] OR coalesce(n.token, n.uuid, n.run_id) "
+    )
+    theirs += "IS NOT NULL RETURN elementId(n), labels(n), properties(n), COUNT { (n)--() }"
+    their_nodes = raw(theirs)
+
+    assert {"foreign_edge", "edge_set_aside", "value_set_aside"} <= kinds(migrator().up())
+
+    assert (raw(theirs), len(their_nodes)) == (their_nodes, 6)
+    assert raw("MATCH ()-[:SELLS]->(n:Insight) RETURN n.name AS name") == [{"name": "Tea"}]
+    assert verify(open_store().runner.store)["ok"]
+
+
+def test_what_changes_during_a_migration_is_not_lost(migrator, open_store, raw, monkeypatch):
+    load(raw, small().lines)
+    monkeypatch.setattr(job, "BATCH", 3)
+    late = Builder()
+    late.version(late.session(late.domain("late"), "second", 8), "Milk", 9)
+    meddling = {
+        "nodes set aside": lambda: load(raw, late.lines),
+        "nodes and edges written": lambda: (
+            raw("MATCH (n:_Outgoing {name: 'Water'}) CREATE (:Shop)-[:SELLS]->(n)"),
+            migrator().up(),
+        ),
+    }
+
+    with pytest.raises(Unavailable, match="taken over"):
+        migrator(lambda unit, *_: meddling.pop(unit, list)()).up()
+
+    store = open_store()
+    assert store.call("get_domain_state", domain="late")["total"] == 1
+    assert raw("MATCH (:Shop)-->(n:Entity) RETURN n.name AS name") == [{"name": "Water"}]
+    assert verify(store.runner.store)["ok"]
+
+
+def test_an_import_by_address_gives_the_same_chains_and_connections(
+    open_store, raw, wipe, address, shared_data, monkeypatch
+):
+    lines = recorded(shared_data, "0.6.3")
+    load(raw, lines)
+    before, read_graph = stored(raw), readers.read_graph
+
+    def read_and_make_room(*arguments):
+        """The one Neo4j is the source, and then the store."""
+        memories = read_graph(*arguments)
+        assert stored(raw) == before
+        wipe()
+        return memories
+
+    monkeypatch.setattr(readers, "read_graph", read_and_make_room)
+    store = open_store(timeout_s=None)
+    login = {"source_username": address.username, "source_password": address.password}
+
+    report = Substrate(store.runner).import_file(address.url, "old", **login)
+
+    assert report["errors"] == []
+    assert raw(
+        "RETURN COUNT { (:Entity) } AS entities, COUNT { (:EntityVersion) } AS versions, "
+        "COUNT { (:Entity)-->(:Entity) } AS connections"
+    ) == [{"entities": 20, "versions": 28, "connections": 15}]
+    store.domain = "old/warehouse"
+    assert store.get("Walking dominates")["ont_type"] == "Lesson"
+    assert store.get("Walking dominates", valid_at="2026-12-25T05:16:30Z")["ont_type"] == "Insight"
+
+
+def test_a_damaged_store_is_not_converted(migrator, raw):
+    load(raw, small().lines)
+    migrator().up()
+    raw("MATCH (v:EntityVersion {name: 'Water'}) DETACH DELETE v")
+    before = stored(raw)
+
+    with pytest.raises(UnknownFormat, match=r"verify.*Nothing was changed"):
+        migrator().down()
+
+    assert stored(raw) == before
 
 
 def test_down_after_new_work_shows_what_is_believed_and_names_each_loss(migrator, open_store, raw):
@@ -186,36 +288,21 @@ def test_down_after_new_work_shows_what_is_believed_and_names_each_loss(migrator
     assert stored(raw) == before
 
 
-def test_other_applications_and_values_of_every_type_are_left_alone(migrator, open_store, raw):
-    load(raw, small().lines)
-    raw(
-        """
-        MATCH (old {description: 'As of 2.'}), (new {description: 'As of 5.'})
-        CREATE (:Person {name: 'Ann'})-[:OWNS]->(firm:Organization {name: 'X', domain: 'x.org'}),
-            (:Session {token: 1}), (:Domain {name: 'x.org'}), (:Entity {uuid: 'u', name: 'Tea'}),
-            (:Run {run_id: 7}), (firm)-[:SELLS {since: date('2020-01-02')}]->(new),
-            (firm)-[:SOLD]->(old), (old)-[:ASSOCIATED_WITH]->(firm)
-        SET old.day = date(), old.times = [datetime('2020-06-01T10:00[Europe/Berlin]')],
-            old.span = duration('P1M2DT3.000000004S'), old.local = localdatetime(), old.bytes = $b,
-            old.clock = time('10:00:01+01:00'), old.hour = localtime('10:00:01'), old.nan = 0.0 / 0,
-            old.place = point({latitude: 1.5, longitude: 2}), old.embedding = [0.1, 0.2],
-            new.t_valid = datetime('2030-10-27T02:30:00.000000001+01:00[Europe/Berlin]')
-        """,
-        b=b"\x00\xff",
-    )
-    theirs = (
-        "MATCH (n) WHERE n.name IN ['Ann', 'X', 'x.org'] OR coalesce(n.token, n.uuid, n.run_id) "
-    )
-    theirs += "IS NOT NULL RETURN elementId(n), labels(n), properties(n), COUNT { (n)--() }"
-    before, their_nodes = stored(raw), raw(theirs)
+def test_a_store_comes_back_as_it_was(migrator, open_store, raw, shared_data):
+    load_with_neighbours(raw)
+    for release in ("0.7.1", "0.6.3"):
+        load(raw, recorded(shared_data, release))
+    before = stored(raw)
+    assert migrator().status()["layout"] == "reference-mixed"
+    migrator().up()
 
-    assert {"foreign_edge", "edge_set_aside", "value_set_aside"} <= kinds(migrator().up())
+    report = migrator().down(as_found=True)
 
-    assert (raw(theirs), len(their_nodes)) == (their_nodes, 6)
-    assert raw("MATCH ()-[:SELLS]->(n:Insight) RETURN n.name AS name") == [{"name": "Tea"}]
-    assert verify(open_store().runner.store)["ok"]
-    migrator().down()
     assert stored(raw) == before
+    assert kinds(report) == set()
+    rules = {row["name"] for row in raw("SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP'")}
+    assert rules == {"knowledge_index"}
+    assert "migrate up" in str(open_store().refused("list_domains"))
 
 
 def test_however_often_it_is_killed_it_ends_as_an_undisturbed_run_does(
@@ -259,28 +346,6 @@ def test_however_often_it_is_killed_it_ends_as_an_undisturbed_run_does(
     assert len(phases) == 2 * 3
 
 
-def test_what_changes_during_a_migration_is_not_lost(migrator, open_store, raw, monkeypatch):
-    load(raw, small().lines)
-    monkeypatch.setattr(job, "BATCH", 3)
-    late = Builder()
-    late.version(late.session(late.domain("late"), "second", 8), "Milk", 9)
-    meddling = {
-        "nodes set aside": lambda: load(raw, late.lines),
-        "nodes and edges written": lambda: (
-            raw("MATCH (n:_Outgoing {name: 'Water'}) CREATE (:Shop)-[:SELLS]->(n)"),
-            migrator().up(),
-        ),
-    }
-
-    with pytest.raises(Unavailable, match="taken over"):
-        migrator(lambda unit, *_: meddling.pop(unit, list)()).up()
-
-    store = open_store()
-    assert store.call("get_domain_state", domain="late")["total"] == 1
-    assert raw("MATCH (:Shop)-->(n:Entity) RETURN n.name AS name") == [{"name": "Water"}]
-    assert verify(store.runner.store)["ok"]
-
-
 def test_the_other_direction_takes_an_unfinished_migration_back(migrator, raw, monkeypatch):
     load(raw, tangled(5))
     before = stored(raw)
@@ -307,7 +372,9 @@ def test_a_refusal_leaves_the_database_as_it_was(migrator, raw, tmp_path):
         migrator(read_only=True).up()
     with pytest.raises(Unavailable, match=r"--backup-dir.*Nothing was changed"):
         migrator().up()
-    assert stored(raw) == before
+    with pytest.raises(Unavailable, match=r"Free some space.*Nothing was changed"), full_disk():
+        migrator(home=tmp_path / "full").up()
+    assert (stored(raw), list(tmp_path.glob("full/backups/*"))) == (before, [])
 
     raw("CREATE (:Entity {id: 2})")
     for dry_run in (True, False):
@@ -361,33 +428,3 @@ def test_the_command_takes_the_flags_of_the_references_script(
             migrator().restore(damaged)
     run("restore", str(backup))
     assert stored(raw) == Counter({k: n for k, n in before.items() if "_Store" not in k})
-
-
-def test_an_import_by_address_gives_the_same_chains_and_connections(
-    open_store, raw, wipe, address, shared_data, monkeypatch
-):
-    lines = recorded(shared_data, "0.6.3")
-    load(raw, lines)
-    before, read_graph = stored(raw), readers.read_graph
-
-    def read_and_make_room(*arguments):
-        """The one Neo4j is the source, and then the store."""
-        memories = read_graph(*arguments)
-        assert stored(raw) == before
-        wipe()
-        return memories
-
-    monkeypatch.setattr(readers, "read_graph", read_and_make_room)
-    store = open_store(timeout_s=None)
-    login = {"source_username": address.username, "source_password": address.password}
-
-    report = Substrate(store.runner).import_file(address.url, "old", **login)
-
-    assert report["errors"] == []
-    assert raw(
-        "RETURN COUNT { (:Entity) } AS entities, COUNT { (:EntityVersion) } AS versions, "
-        "COUNT { (:Entity)-->(:Entity) } AS connections"
-    ) == [{"entities": 20, "versions": 28, "connections": 15}]
-    store.domain = "old/warehouse"
-    assert store.get("Walking dominates")["ont_type"] == "Lesson"
-    assert store.get("Walking dominates", valid_at="2026-12-25T05:16:30Z")["ont_type"] == "Insight"

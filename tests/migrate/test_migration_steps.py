@@ -84,6 +84,12 @@ def test_the_irregularities_of_a_store_of_0_7_are_each_reported(shared_data):
     }
 
 
+def test_a_store_of_0_7_comes_back_as_it_was(shared_data):
+    lines = recorded(shared_data, "0.7.1")
+
+    assert shape_of(STEP.down(up(lines).graph, NOW).graph) == shape_of(in_memory(lines))
+
+
 def test_a_store_of_0_6_comes_back_in_the_layout_of_0_7(shared_data):
     lines = recorded(shared_data, "0.6.3")
     raised = up(lines)
@@ -160,3 +166,16 @@ def test_what_is_kept_of_an_entity_is_filed_under_it(made):
     assert "swordfish" in record["data"]
     assert [record["entity_id"]] == held(raised, "Entity", "id")
     assert [record["domain_id"]] == held(raised, "Domain", "id")
+
+
+def test_an_irregular_session_that_was_ended_since_keeps_its_summary(made):
+    made.lines[made.work]["properties"] |= {"status": "paused"}
+    del made.lines[made.work]["properties"]["summary"]
+    raised, later = up(made.lines).graph, migration.Graph()
+    ending = {"status": "complete", "summary": "Ended later."}
+    for key, labels, properties in raised.nodes():
+        later.add_node(key, labels, properties | (ending if labels == ["Session"] else {}))
+
+    [session] = STEP.down(later, NOW).graph.nodes("Session")
+
+    assert session.properties.items() >= ending.items()

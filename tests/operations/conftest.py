@@ -1,15 +1,27 @@
 import pytest
-from operations_support import furnish, set_aside
+from operations_support import furnish, put_back, set_aside, whole_copy
+from support import Notebook
 from typer.testing import CliRunner
 
 from mcp_substrate.cli import app
 
 
+@pytest.fixture(scope="session")
+def first_sky():
+    return {}
+
+
 @pytest.fixture
-def sky(notebook, raw):
-    furnished = furnish(notebook)
-    set_aside(raw, "Pluto", '{"was": "pluto "}')
-    return furnished
+def sky(open_store, raw, wipe, first_sky):
+    """The tools furnish it once. Later tests get a copy of that graph, which is quicker."""
+    if not first_sky:
+        furnished = furnish(open_store().begin("notes"))
+        set_aside(raw, "Pluto", '{"was": "pluto "}')
+        first_sky.update(graph=whole_copy(furnished), session_id=furnished.session_id)
+        return furnished
+    notebook = Notebook(open_store().runner, "notes", first_sky["session_id"])
+    put_back(notebook, first_sky["graph"], wipe)
+    return notebook
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """A small store with every kind of element in it, for the tests of the operator's commands."""
 
 from mcp_substrate import Substrate
+from mcp_substrate.store import copying, upkeep
 
 
 def operator(notebook):
@@ -45,3 +46,17 @@ def set_aside(raw, name, data):
         name=name,
         data=data,
     )
+
+
+def whole_copy(notebook):
+    """The nodes and edges, as a scrub reads them."""
+    bolt = notebook.runner.store.database.connect(upkeep.patience())
+    with bolt.transaction(upkeep.patience(), write=False) as transaction:
+        return list(map(list, copying.read(transaction)))
+
+
+def put_back(notebook, graph, wipe):
+    """Connecting comes first, since it makes a clock of its own."""
+    bolt = notebook.runner.store.database.connect(upkeep.patience())
+    wipe()
+    list(copying.write(bolt, *graph))

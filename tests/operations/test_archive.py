@@ -6,10 +6,11 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from full_disk import full_disk
 from operations_support import operator
 from whole_graph import content, violations
 
-from mcp_substrate import InvalidArgument, SubstrateError
+from mcp_substrate import InvalidArgument, SubstrateError, Unavailable
 from mcp_substrate.store import restoring as restoration
 from mcp_substrate.transfer.restoring import restore
 
@@ -291,9 +292,22 @@ def test_export_keeps_what_is_there_and_leaves_nothing_when_it_fails(sky, raw, t
         ("new", {"valid_at": "2020"}, "all of valid time"),
         ("new", {"domain": "notez"}, "Nearest: 'notes'"),
         ("old/new", {}, "Cannot write"),
+        ("long" * 100, {}, "Cannot write"),
         ("old", {"force": True}, "mcp-substrate verify"),
     ]:
         with pytest.raises(SubstrateError, match=said):
             substrate.export(folder / path, **arguments)
 
     assert [(path.name, path.read_text()) for path in folder.iterdir()] == [("old", "Mine.")]
+
+
+def test_a_full_disk_leaves_no_part_of_an_export(sky, tmp_path):
+    substrate, folder = operator(sky), tmp_path / "out"
+    folder.mkdir()
+    (folder / "old.gz").write_text("Mine.")
+
+    for name in ("old.gz", "new.jsonl", "new.csv", "new.graphml", "new.md"):
+        with pytest.raises(Unavailable, match=f"Cannot write.*{name}.*Free some"), full_disk():
+            substrate.export(folder / name, force=True)
+
+    assert [(path.name, path.read_text()) for path in folder.iterdir()] == [("old.gz", "Mine.")]

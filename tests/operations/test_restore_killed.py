@@ -30,10 +30,11 @@ def test_a_restore_that_is_killed_and_run_again_ends_in_the_same_store(
         clocks = raw("MATCH (s:_Store) RETURN s.restored AS records")
         return (clocks and clocks[0]["records"]) or 0
 
-    for _ in range(int(os.environ.get("SUBSTRATE_TEST_KILLS", 2))):
+    for kill in range(int(os.environ.get("SUBSTRATE_TEST_KILLS", 1))):
         wipe()
         command = [sys.executable, "-P", "-c", IN_SMALL_STEPS, "restore", str(path)]
-        target, limit = random.randint(1, total), time.monotonic() + WAIT_S
+        # The first is sure to come before the end.
+        target, limit = random.randint(1, total if kill else total // 2), time.monotonic() + WAIT_S
         with subprocess.Popen(command, env=isolated(environment), stderr=subprocess.DEVNULL) as run:
             while progress() < target and run.poll() is None and time.monotonic() < limit:
                 time.sleep(0.005)

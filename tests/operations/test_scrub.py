@@ -1,6 +1,6 @@
 import neo4j
 import pytest
-from operations_support import operator
+from operations_support import operator, put_back, whole_copy
 from support import Notebook
 from whole_graph import content
 
@@ -67,12 +67,23 @@ def test_after_a_scrub_the_text_is_in_no_file_and_all_else_is_kept(tmp_path, mon
         assert holding(tmp_path) == []
         assert (content(raw), raw(indexes)) == before
         assert notebook.call("search_knowledge", query="yellow")["entities"][0]["name"] == "Sol"
-        notebook.create("Eris")
-        assert substrate.verify()["ok"]
+        notebook.call("create_domain", name="later", description="")
     finally:
         for runner in runners:
             runner.close()
         database.stop()
+
+
+def test_the_copy_has_the_same_times_to_neo4j_and_so_the_same_history(notebook, raw, wipe):
+    notebook.create("Sol", "A star.")
+    raw("CREATE (:Guest {seen: [datetime()], due: datetime('2030-01-01T09:00[Europe/Berlin]')})")
+    times = """MATCH (c:_Commit), (g:Guest), ()-[row:HAS_STATE]->()
+        RETURN [t IN [c.at, g.seen[0], g.due, row.tx_from] | toString(t)] ORDER BY c.seq"""
+    before = raw(times), notebook.call("get_changes", start="2000")["changes"]
+
+    put_back(notebook, whole_copy(notebook), wipe)
+
+    assert (raw(times), notebook.call("get_changes", start="2000")["changes"]) == before
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,10 @@ DAMAGE = [
     ("2", "half closed", "MATCH ()-[r:HAS_STATE]->() REMOVE r.closed_reason"),
     ("2", "half ended", "MATCH (s:Session) SET s.status = 'complete'"),
     ("2", "lost its state", f"{PLUTO} MATCH ()-[r:HAS_STATE]->(v) DELETE r"),
+    ("2", "is left of 1", f"{ORBIT} DELETE r"),
+    ("2", "is left of 1", "MATCH (v:EntityVersion {name: 'Venetia'}) "
+        "MATCH (n) WHERE v.entity_id IN [n.id, n.entity_id] WITH collect(n) AS nodes "
+        "FOREACH (n IN nodes | DETACH DELETE n)"),
     ("2", "migration", "MATCH (l:_Legacy) SET l.entity_id = 999"),
     ("3", "both called", "MATCH (v:EntityVersion {name: 'Sol'}) SET v.name = 'Pluto'"),
     ("3", "not exist", "MATCH (e:Entity {name: 'Sol'}) SET e.domain = 'nowhere'"),
@@ -52,6 +56,7 @@ DAMAGE = [
     ("7", "LIKES", f"{ORBIT} CREATE (a)-[:LIKES]->(b)"),
     ("7", "Domain", f"{ORBIT} MATCH (d:Domain {{name: 'notes'}}) CREATE (a)-[:CAUSING]->(d)"),
     ("7", "Comet", f"{PLUTO} SET v.type = 'Comet'"),
+    ("7", "no type", "MATCH (e:Entity {name: 'Sol'}) SET e.ont_type = ['Insight']"),
     ("7", "_Store", f"{PLUTO} SET v.sub_labels = ['_Store']"),
     ("8", "line", "MATCH ()-[r:NEXT_SESSION]->() DELETE r"),
     ("8", "line", "MATCH (a)-[:NEXT_SESSION]->(b) CREATE (b)-[:NEXT_SESSION]->(a)"),
@@ -83,6 +88,16 @@ def test_each_kind_of_damage_is_caught_and_named(sky, raw, driver):
             missed.append((damage, found))
 
     assert missed == []
+
+
+def test_a_deleted_connection_is_told_from_those_that_were_erased(sky, raw):
+    operator(sky).erase("Clyde", domain="people")
+    operator(sky).erase("Planet X", domain="notes")
+    assert verified(raw) == []
+
+    raw(f"{ORBIT} DELETE r")
+
+    assert [fault[:2] for fault in verified(raw)] == ["2:"]
 
 
 def test_the_command_exits_with_1_and_names_what_is_broken(sky, raw, command):

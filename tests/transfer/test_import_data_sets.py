@@ -1,14 +1,23 @@
-"""Public data sets, imported as they come, give the answers that other implementations give."""
+"""Public data sets, imported as they come, give the answers that other implementations give.
+
+Of two, only a part is stored, unless SUBSTRATE_TEST_WHOLE_FILES is set.
+"""
 
 import csv
 import gzip
+import os
 from collections import defaultdict
 from datetime import datetime
+from itertools import islice
 
+import numpy as np
 import pytest
 from cookbook import check_plans
 
 from mcp_substrate import Substrate
+from mcp_substrate.model.deadline import Deadline
+from mcp_substrate.model.times import SECOND
+from mcp_substrate.temporal.kernels import EventGraph, count_motifs
 
 THIRD_EDGES = ("ab", "ba", "ac", "ca", "bc", "cb")
 # By second edge, then third: the count in recorded order, and how many fewer with strict times.
@@ -25,6 +34,18 @@ COLLEGE_MOTIFS = {
 @pytest.fixture
 def substrate(open_store):
     return Substrate(open_store(max_chars=None, timeout_s=300).runner)
+
+
+@pytest.fixture
+def part_of(tmp_path):
+    def cut(path, *lines):
+        if os.environ.get("SUBSTRATE_TEST_WHOLE_FILES"):
+            return path
+        with gzip.open(path) as file:
+            (tmp_path / path.name).write_bytes(gzip.compress(b"".join(islice(file, *lines)), 1))
+        return tmp_path / path.name
+
+    return cut
 
 
 def rows_of(path, **dialect):
@@ -50,16 +71,27 @@ def test_college_messages_give_the_known_arrivals_motifs_and_answers(substrate, 
     assert check_plans(substrate, "messages", path) == 9
 
 
-def test_unsorted_email_keeps_its_repeats_and_the_order_of_its_ties(substrate, shared_data):
-    report = substrate.import_file(shared_data("email-Eu-core-temporal.txt.gz"), "d")
-
-    found = [substrate.temporal_motifs("d", "1h", ties=ties) for ties in ("recorded", "strict")]
-
-    assert (report["connections_created"], report["entities_created"]) == (332_334, 986)
-    assert [(reply["total"], reply["counts"]["ab,ac,bc"]) for reply in found] == [
-        (4_384_014, 13_504),
-        (3_357_584, 5_779),
+def test_unsorted_email_keeps_its_repeats_and_the_order_of_its_ties(
+    substrate, shared_data, part_of
+):
+    """The kernel's own counts for the whole file are among the tests of the kernels."""
+    path = part_of(shared_data("email-Eu-core-temporal.txt.gz"), 28_000, 49_000)
+    events = np.loadtxt(path, dtype=np.int64)
+    source, target, seconds = events.T.copy()
+    graph = EventGraph(int(events[:, :2].max()) + 1, source, target, seconds * SECOND)
+    due = [
+        count_motifs(graph, 3600 * SECOND, strict=s, deadline=Deadline(None)) for s in (False, True)
     ]
+    assert due[0] != due[1]
+    assert len(np.unique(events, axis=0)) < len(events)
+    assert (np.diff(seconds) < 0).any()
+
+    report = substrate.import_file(path, "d")
+
+    assert report["connections_created"] == len(events)
+    assert report["entities_created"] == len(np.unique(events[:, :2]))
+    found = [substrate.temporal_motifs("d", "1h", ties=ties) for ties in ("recorded", "strict")]
+    assert [reply["counts"] for reply in found] == due
 
 
 def test_bitcoin_ratings_aggregate_as_numbers(substrate, shared_data):
@@ -78,9 +110,10 @@ def test_bitcoin_ratings_aggregate_as_numbers(substrate, shared_data):
     assert check_plans(substrate, "trust", path) == 11
 
 
-def test_yago_imports_with_its_bad_dates_reported(substrate, shared_data, raw):
+def test_yago_imports_with_its_bad_dates_reported(substrate, shared_data, part_of, raw):
     path = shared_data("yago11k.tsv.gz")
-    facts = dict(enumerate(rows_of(path, delimiter="\t", quoting=csv.QUOTE_NONE)[1:], 2))
+    tabs = {"delimiter": "\t", "quoting": csv.QUOTE_NONE}
+    facts = dict(enumerate(rows_of(path, **tabs)[1:], 2))
 
     def earliest(text):
         return [max(int(part.replace("#", "0")), 1) for part in text.split("-")]
@@ -91,9 +124,11 @@ def test_yago_imports_with_its_bad_dates_reported(substrate, shared_data, raw):
         return end[0] != "#" and earliest(end) < earliest(start)
 
     bad = [line for line, fact in facts.items() if is_bad(*fact[3:])]
-    good = [fact for line, fact in facts.items() if line not in bad]
+    part = part_of(path, 0, None, 10)
+    good = [fact for fact in rows_of(part, **tabs)[1:] if not is_bad(*fact[3:])]
 
-    report = substrate.import_file(path, "d")
+    report = substrate.import_file(path, "d", dry_run=True)
+    substrate.import_file(part, "d")
 
     assert [row["line"] for row in report["errors"]] == bad
     assert len(bad) > 70

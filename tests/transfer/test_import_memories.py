@@ -7,11 +7,11 @@ import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
 from pathlib import Path
 
 import pytest
 from invariants import dump, faults, violations
+from peer_graphs import holding
 
 from mcp_substrate import InvalidArgument, Substrate, Unavailable
 from mcp_substrate.store.commit import Commit
@@ -19,6 +19,12 @@ from mcp_substrate.transfer.memories import loader
 
 SAMPLES = Path(__file__).parent.parent / "data" / "memories"
 OPEN = 2**62
+IN_SMALL_STEPS = """
+from mcp_substrate.cli import main
+from mcp_substrate.transfer.memories import loader
+loader.BATCH_THINGS = 5
+main()
+"""
 
 
 class Killed(BaseException):
@@ -53,28 +59,12 @@ def write(tmp_path):
 
 @pytest.fixture
 def load_graph(load, raw, address):
-    """Imports a peer's graph by URL. The tests' one Neo4j holds it for just that long."""
-
-    def value(stored):
-        return datetime.fromisoformat(stored["datetime"]) if isinstance(stored, dict) else stored
+    """Imports a peer's graph by URL."""
 
     def run(name, **options):
         rows = list(map(json.loads, (SAMPLES / name).read_text("utf-8").splitlines()))
-        for row in rows:
-            row["properties"] = {key: value(stored) for key, stored in row["properties"].items()}
-        [made] = raw(
-            """UNWIND $nodes AS row CREATE (n:$(row.labels)) SET n = row.properties
-            WITH collect(n) AS nodes UNWIND $edges AS row
-            WITH nodes, row, nodes[row.ends[0]] AS a, nodes[row.ends[1]] AS b
-            CREATE (a)-[r:$(row.type)]->(b) SET r = row.properties
-            RETURN DISTINCT [n IN nodes | elementId(n)] AS ids""",
-            nodes=[row for row in rows if "labels" in row],
-            edges=[row for row in rows if "type" in row],
-        )
-        try:
+        with holding(raw, rows):
             return load(address.url, source_password=address.password, **options)
-        finally:
-            raw("MATCH (n) WHERE elementId(n) IN $ids DETACH DELETE n", **made)
 
     return run
 
@@ -294,21 +284,19 @@ def test_an_import_stopped_again_and_again_ends_the_same(
     assert (faults(undisturbed), again["already_stored"]) == ([], again["good_rows"])
 
 
-def test_the_command_resumes_after_a_kill(environment, write, raw):
-    count = 2 * loader.BATCH_THINGS + 9
+def test_an_import_resumes_after_its_command_is_killed(environment, load, write, raw):
+    count = 300
     path = write(*((f"n{n}", "Text") for n in range(count)), ("n1", "knows", "n2"))
-    command = [sys.executable, "-P", "-m", "mcp_substrate", "import", str(path), "--domain", "d"]
+    command = [sys.executable, "-P", "-c", IN_SMALL_STEPS, "import", str(path), "--domain", "d"]
     variables = os.environ | environment
     with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as child:
         assert any(" rows" in line for line in child.stderr)
         child.kill()
 
-    done = subprocess.run([*command, "--json"], env=variables, capture_output=True, check=True)
-
-    assert json.loads(done.stdout)["already_stored"] >= loader.BATCH_THINGS
+    assert 5 <= load(path, "d")["already_stored"] < count
     assert raw("""RETURN COUNT { (:EntityVersion) } AS versions,
         COUNT { ()-[:ASSOCIATED_WITH]->() } AS connections,
-        COLLECT { MATCH (s:Session) RETURN s.status } AS sessions""") == [
+        COLLECT { MATCH (s:Session {domain: 'd'}) RETURN s.status } AS sessions""") == [
         {"versions": count, "connections": 1, "sessions": ["complete"]}
     ]
 
@@ -367,7 +355,8 @@ def test_a_name_that_a_note_takes_is_no_others_alias(notebook, load, raw, tmp_pa
     assert (notebook.get("Club")["aliases"], violations(raw)) == (["HC"], [])
 
 
-def test_an_exported_vault_comes_back_as_it_was(notebook, load, tmp_path):
+@pytest.mark.parametrize("format", ["markdown", "csv"])
+def test_an_exported_view_comes_back_as_it_was(notebook, load, tmp_path, format):
     def state(domain):
         reply = notebook.call("get_knowledge", names=["A/B?"], domain=domain, valid_at="2025-06")
         keys = ("name", "labels", "aliases", "description", "confidence", "sources", "valid_to")
@@ -382,8 +371,26 @@ def test_an_exported_vault_comes_back_as_it_was(notebook, load, tmp_path):
     notebook.create("Mill")
     notebook.connect("A/B?", "ASSOCIATED_WITH", "Mill", label="works at", valid_from="2024")
     notebook.connect("Mill", "CAUSING", "A/B?", note="See [1]", at="2025-01-05")
-    Substrate(notebook.runner).export(tmp_path / "vault", format="markdown")
+    Substrate(notebook.runner).export(tmp_path / "view", format=format)
 
-    load(tmp_path / "vault", "copy")
+    load(tmp_path / "view", "copy")
 
     assert state("copy") == state("notes")
+
+
+def test_an_exported_csv_keeps_formulas_long_texts_and_properties(notebook, load, tmp_path):
+    def state(domain):
+        reply = notebook.call("get_domain_state", domain=domain)
+        keys = ("name", "description", "source", "note", "properties", "confidence", "sources")
+        return [list(map(item.get, keys)) for item in reply["entities"] + reply["connections"]]
+
+    notebook.create("=A1", "\t=1; -2\n" + '"Line", one of many.\n' * 300, sources=["a;=b"])
+    notebook.create("'Tis", "''=x")
+    more = {"note": "-5 °C", "properties": {"n": -1}, "confidence": 0.25, "sources": ["Log"]}
+    notebook.connect("=A1", "CAUSING", "'Tis", **more)
+    Substrate(notebook.runner).export(tmp_path / "all.csv")
+
+    first, again = load(tmp_path / "all.csv", "copy"), load(tmp_path / "all.csv", format="csv")
+
+    assert state("copy") == state("notes")
+    assert (first["errors"], again["already_stored"]) == ([], 3)

@@ -1,6 +1,8 @@
 """What import makes of other systems' files as people save them. A dry run needs no database."""
 
+import csv
 import gzip
+import io
 import json
 import shutil
 import sqlite3
@@ -13,6 +15,7 @@ import pytest
 
 from mcp_substrate import InvalidArgument, Substrate
 from mcp_substrate.model import times
+from mcp_substrate.transfer import source
 from mcp_substrate.transfer.memories import readers, wording
 from mcp_substrate.transfer.migrate import backups, migration
 from mcp_substrate.transfer.options import Options
@@ -366,3 +369,66 @@ def test_a_user_without_a_dump_stays_apart_from_the_one_who_has_one(tmp_path):
     his = {ref.name for ref in records(folder).things if ref.space == "tomas"}
     (folder / "tomas.json").unlink()
     assert {ref.space for ref in records(folder).things if ref.name in his} == {""}
+
+
+def test_linked_folders_of_a_vault_are_read_once_and_broken_links_reported(save, tmp_path):
+    vault = save("[[Shared]]", "vault/real/Own.md").parent.parent
+    outside = save("Kept elsewhere.", "outside/Shared.md").parent
+    save("Not of the vault.", "Beside.md")
+    targets = {"alias": "real", "gone": "nowhere", "linked": outside, "twin": outside, "up": ".."}
+    for name, target in targets.items():
+        (vault / name).symlink_to(target)
+    (outside / "back").symlink_to(vault)
+
+    memories = records(vault)
+
+    assert [thing.place.within for thing in memories.things.values()] == [
+        "linked/Shared.md",
+        "real/Own.md",
+    ]
+    assert (links(memories), places(memories)) == ([("Own", "links_to", "Shared")], [("gone", 1)])
+    assert [note.split("'")[1] for note in memories.notes] == ["alias", "twin", "up", "linked/back"]
+
+
+@pytest.mark.parametrize(
+    "name", ["server-memory.jsonl", "server-memory-graph.json", "tgms", "iglegais.db", "backup.zip"]
+)
+def test_a_file_that_is_read_whole_is_refused_past_the_limit(dry, monkeypatch, tmp_path, name):
+    with zipfile.ZipFile(tmp_path / "backup.zip", "w") as backup:
+        backup.writestr("memories.jsonl.gz", gzip.compress(LINES.encode()))
+    monkeypatch.setattr(source, "MOST_WHOLE_CHARS", 100)
+
+    with pytest.raises(InvalidArgument, match=r"over 100 characters.*Nothing was written"):
+        dry((tmp_path if name == "backup.zip" else SAMPLES) / name)
+
+
+def test_a_table_is_never_read_whole(save, dry, monkeypatch):
+    monkeypatch.setattr(source, "MOST_WHOLE_CHARS", 100)
+
+    assert dry(save("source,target\n" + "[bot],Ana\n" * 50))["good_rows"] == 50
+
+
+def test_front_matter_that_nests_without_end_stays_text(save):
+    memories = records(save(f"---\ntitle:\n{'- ' * 100_000}x\n---\nText", "Deep.md"))
+
+    assert "not valid YAML" in memories.notes[0]
+
+
+def test_a_path_that_cannot_be_looked_at_is_refused(dry, tmp_path):
+    with pytest.raises(InvalidArgument, match="Cannot read"):
+        dry(tmp_path / ("long" * 100))
+
+
+@pytest.mark.parametrize(("delimiter", "encoding"), [(";", "cp1252"), ("\t", "utf-16")])
+def test_an_exported_csv_is_read_after_a_spreadsheet_has_saved_it(save, delimiter, encoding):
+    with (SAMPLES.parent / "exported.csv").open(encoding="utf-8-sig", newline="") as file:
+        header, *rows = csv.reader(file)
+    saved = io.StringIO()
+    rows = [[title.upper() for title in header], *rows, ["Total", *[""] * (len(header) - 1)]]
+    csv.writer(saved, delimiter=delimiter).writerows(row[::-1] for row in rows)
+
+    memories = records(save(saved.getvalue().encode(encoding)))
+
+    assert texts(memories) == {"Mira Søren": ['Keeps bees.\n"Four" hives.'], "Old Mill": [""]}
+    assert [relation.steps[0].value.note for relation in memories.relations] == ["-5 °C", None]
+    assert places(memories) == [(None, 7)]

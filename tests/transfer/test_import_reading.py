@@ -400,3 +400,10 @@ def test_an_event_among_intervals_is_never_read_as_holding_always(read):
 
 def test_a_table_without_times_says_how_to_name_one(read):
     assert "at=NAME" in read("source,target,sent\na,b,2024-01-15\n")["understood"]["notes"][-1]
+
+
+def test_parquet_with_damaged_text_is_refused(read):
+    whole = as_parquet(source=["Ana"], target=["Ben"])
+
+    with pytest.raises(InvalidArgument, match="cannot be read as Parquet"):
+        read(whole.replace(b"target", b"targ\xff\xff"))

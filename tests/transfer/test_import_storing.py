@@ -1,6 +1,5 @@
 """What an import leaves in the store, when it is repeated, interrupted or overlaps another."""
 
-import json
 import os
 import random
 import subprocess
@@ -10,11 +9,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from invariants import violations
+from typer.testing import CliRunner
 
 from mcp_substrate import InvalidArgument, ReadOnly, Substrate
+from mcp_substrate.cli import app
 from mcp_substrate.transfer.tables import table
 
-COMMAND = [sys.executable, "-P", "-m", "mcp_substrate", "import"]
+IN_SMALL_STEPS = """
+from mcp_substrate.cli import main
+from mcp_substrate.transfer.tables import table
+table.CHUNK_ROWS = 5
+main()
+"""
 T = 1_700_000_000
 
 
@@ -229,31 +235,30 @@ def test_a_read_only_store_refuses_an_import(open_store, write):
         Substrate(open_store(read_only=True).runner).import_file(write(log(1)), "notes")
 
 
-def test_the_command_resumes_after_a_kill(environment, write, stored):
-    rows = [(f"n{n % 7}", f"n{n % 11}", T + n // 500) for n in range(2 * table.CHUNK_ROWS + 9)]
-    command = [*COMMAND, str(write(rows)), "--domain", "new", "--json"]
+def test_an_import_resumes_after_its_command_is_killed(environment, open_store, write, stored):
+    path = write(rows := log(500))
+    command = [sys.executable, "-P", "-c", IN_SMALL_STEPS, "import", str(path), "--domain", "new"]
     variables = os.environ | environment
     with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as child:
         assert any(" rows" in line for line in child.stderr)
         child.kill()
 
-    done = subprocess.run(command, env=variables, capture_output=True, check=True, timeout=300)
+    report = Substrate(open_store().runner).import_file(path, "new")
 
-    assert json.loads(done.stdout)["already_stored"] >= table.CHUNK_ROWS
+    assert 5 <= report["already_stored"] < len(rows)
     assert stored() == rows
 
 
 def test_the_command_says_what_it_understood_and_what_it_left_out(write, tmp_path):
     path = write([("Zoë", "b", 4, T), ("a", "b", 5, "soon")], "# Ratings")
-    command = [*COMMAND, str(path), "--domain", "d", "--dry-run"]
-    variables = os.environ | {"SUBSTRATE_HOME": str(tmp_path), "PYTHONIOENCODING": "ascii"}
+    command = ["import", str(path), "--domain", "d", "--dry-run"]
 
     def run(*flags):
-        return subprocess.run([*command, *flags], env=variables, capture_output=True, text=True)
+        return CliRunner("ascii", {"SUBSTRATE_HOME": str(tmp_path)}).invoke(app, [*command, *flags])
 
     done, refused = run("--columns", "source,target,rating,at"), run()
 
     for words in ("property rating (number)", "seconds since 1970", "Line 3:", "1 good, 1 bad"):
         assert words in done.stdout
-    assert (done.returncode, refused.returncode) == (0, 1)
-    assert "--columns" in refused.stderr
+    assert (done.exit_code, refused.exit_code) == (0, 1)
+    assert "--columns" in str(refused.exception)

@@ -11,8 +11,8 @@ from typing import IO
 
 from mcp_substrate.model.errors import UnknownFormat
 from mcp_substrate.model.times import Instant
+from mcp_substrate.store.batching import batches
 from mcp_substrate.store.contents import Record
-from mcp_substrate.store.survey import batches
 from mcp_substrate.transfer.archive import lines
 from mcp_substrate.transfer.archive.grammar import Grammar
 

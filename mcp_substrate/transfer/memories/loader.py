@@ -9,6 +9,7 @@ from mcp_substrate.model.errors import VersionConflict
 from mcp_substrate.model.records import Content, Entity
 from mcp_substrate.model.times import Instant
 from mcp_substrate.store import entities, sessions
+from mcp_substrate.store.batching import batches, chars_in
 from mcp_substrate.store.commit import Commit
 from mcp_substrate.store.store import Store
 from mcp_substrate.transfer.memories import write_relations, write_things
@@ -58,12 +59,15 @@ class Loader:
         done = 0
         # Relations come last: a version that is written after a contradiction would answer it.
         for share in plan.shares:
-            for things in _batches(share.things):
+            for things in batches(
+                share.things, BATCH_THINGS, chars=_chars_of_thing, most_chars=_BATCH_CHARS
+            ):
                 self._load_things(share, things)
                 yield (done := done + sum(bool(thing.steps) for thing in things))
         for share in plan.shares:
-            for start in range(0, len(share.relations), BATCH_RELATIONS):
-                relations = share.relations[start : start + BATCH_RELATIONS]
+            for relations in batches(
+                share.relations, BATCH_RELATIONS, chars=_chars_of_relation, most_chars=_BATCH_CHARS
+            ):
                 self._load_relations(share, relations)
                 yield (done := done + len(relations))
         for share in reversed(plan.shares):
@@ -146,10 +150,10 @@ class Loader:
         return result
 
 
-def _batches(things: Sequence[Thing]) -> Iterator[Sequence[Thing]]:
-    start, chars = 0, 0
-    for end, thing in enumerate(things, 1):
-        chars += max((len(s.value.description) for s in thing.steps if s.value), default=0)
-        if end == len(things) or end - start >= BATCH_THINGS or chars >= _BATCH_CHARS:
-            yield things[start:end]
-            start, chars = end, 0
+def _chars_of_thing(thing: Thing) -> int:
+    """A commit takes one of its steps."""
+    return max((len(step.value.description) for step in thing.steps if step.value), default=0)
+
+
+def _chars_of_relation(item: Numbered) -> int:
+    return max(chars_in(step.value or ()) for step in item.relation.steps)

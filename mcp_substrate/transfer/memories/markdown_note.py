@@ -13,6 +13,7 @@ from mcp_substrate.model.errors import InvalidArgument
 
 PLAIN = "links_to"
 
+_MOST_NESTING = 500
 _FRONT = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.S | re.M)
 _NOT_PROSE = re.compile(r"\\.|(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)|<!--.*?-->|%%.*?%%", re.S)
 _WIKI_LINK = re.compile(r"\[\[((?:[^\[\]\n]|\[[^\[\]\n]*\])+)\]\]")
@@ -96,8 +97,11 @@ def _parted(body: str) -> tuple[str, str]:
 
 
 def _fields(front: str) -> dict[str, Field]:
+    # The parser in C is much faster, but deep nesting overflows its stack.
+    is_shallow = sum(map(front.count, "[{-?:")) < _MOST_NESTING
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader) if is_shallow else yaml.BaseLoader
     try:
-        root = yaml.compose(front, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        root = yaml.compose(front, loader)
     except (yaml.YAMLError, RecursionError):
         raise InvalidArgument("is not valid YAML") from None
     if root is None:

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from mcp_substrate.model.errors import InvalidArgument
-from mcp_substrate.store.address import Address
+from mcp_substrate.store.address import Address, shown_url
 from mcp_substrate.transfer.memories import (
+    exported_csv,
     graphiti,
     iglegais,
     json_text,
@@ -23,16 +24,18 @@ from mcp_substrate.transfer.memories import (
     sqlite_file,
     tgms,
     vault,
+    vault_files,
 )
 from mcp_substrate.transfer.memories.records import Memories
 from mcp_substrate.transfer.options import Options, TableFormat
-from mcp_substrate.transfer.source import Source
+from mcp_substrate.transfer.source import Source, read_whole
 
 if TYPE_CHECKING:
     from mcp_substrate.store.foreign import Foreign
 
 _SAMPLE_LINES = 20
 _FRONT_MATTER = re.compile(rb"(\xef\xbb\xbf)?---\r?\n(title|type|permalink|tags|aliases):")
+_JSON_OPENING = re.compile(r'\s*(\{|\[\s*([{\["]|$))')
 _OPENMEMORY = "memories.jsonl.gz"
 
 
@@ -54,7 +57,7 @@ def read_graph(address: Address, options: Options) -> Memories:
     with foreign.reading(address) as graph:
         wanted = [name for name in _GRAPHS if options.format in (None, name)]
         found = [name for name in wanted if _GRAPHS[name].is_in(graph)]
-        where = f"Database {address.database!r} at {foreign.shown(address.url)}"
+        where = f"Database {address.database!r} at {shown_url(address.url)}"
         if not found:
             raise InvalidArgument(
                 f"{where} holds no graph of {' or '.join(wanted or _GRAPHS)}. Check "
@@ -69,16 +72,17 @@ def read_graph(address: Address, options: Options) -> Memories:
 
 def read_folder(folder: Path, options: Options, zone: tzinfo) -> Memories:
     if (log := folder / "eventlog.jsonl").is_file() and options.format in (None, "tgms"):
-        return _read_json(Source(log), "tgms", options, zone)
+        return _read_text(Source(log), "tgms", options, zone)
     has_history = (folder / "history.db").is_file()
     if options.format == "mem0" or (has_history and options.format is None):
         return _read_mem0_folder(folder, options, zone)
-    if options.format not in (None, "markdown") or not (paths := vault.notes_in(folder)):
+    memories = Memories("markdown")
+    paths = vault_files.notes_in(folder, memories) if options.format in (None, "markdown") else []
+    if not paths:
         raise InvalidArgument(
             f"The folder {folder.name!r} holds no Markdown notes, no eventlog.jsonl of TGMS and no "
             "history.db of mem0. Name one file in it."
         )
-    memories = Memories("markdown")
     vault.read(folder, paths, memories, options, zone)
     return memories
 
@@ -86,6 +90,8 @@ def read_folder(folder: Path, options: Options, zone: tzinfo) -> Memories:
 def read_file(source: Source, options: Options, zone: tzinfo) -> Memories | None:
     """None if it is not another system's memory, and so may be a table."""
     is_table = options.columns is not None or options.header is not None
+    if not is_table and options.format in (None, "csv") and exported_csv.is_in(source):
+        return _read_text(source, "csv", options, zone)
     if options.format in get_args(TableFormat) or (is_table and options.format is None):
         return None
     if source.head.startswith(sqlite_file.MAGIC):
@@ -94,29 +100,29 @@ def read_file(source: Source, options: Options, zone: tzinfo) -> Memories | None
         return _read_zip(source, options, zone)
     if not source.head.strip() or source.head.startswith((b"PAR1", b"\xd0\xcf", b"\x28\xb5")):
         return None
-    is_note = source.path.suffix.lower() in vault.SUFFIXES or _FRONT_MATTER.match(source.head)
+    is_note = source.path.suffix.lower() in vault_files.SUFFIXES or _FRONT_MATTER.match(source.head)
     name = options.format or ("markdown" if is_note else _json_format(source, options))
     if name == "markdown":
         memories = Memories(name)
         vault.read(source.path.parent, [Path(source.path.name)], memories, options, zone)
         return memories
-    return _read_json(source, name, options, zone) if name else None
+    return _read_text(source, name, options, zone) if name else None
 
 
 def _json_format(source: Source, options: Options) -> str | None:
     encoding = source.encoding(options.encoding)
-    lines = (text for _, text in source.lines(encoding, any_length=True) if text.strip())
+    lines = (text for _, text in source.lines(encoding, may_be_whole=True) if text.strip())
     start = list(islice(lines, _SAMPLE_LINES))
-    opening = [text.strip() for text in start if text.lstrip().startswith(("{", "["))]
+    opening = [text.strip() for text in start if _JSON_OPENING.match(text)]
     if not opening:
         return None
     found = [value for _, value in json_text.values("\n".join(start), "type")]
     if not any(isinstance(value, dict | list) for value in found):
         # A document that is laid out over many lines.
-        found = [value for _, value in islice(json_text.values(source.text(encoding)), 1)]
-        if opening[0] in ("{", "[") and found and isinstance(found[0], InvalidArgument):
-            [(line, fault)] = islice(json_text.values(source.text(encoding)), 1)
-            raise InvalidArgument(f"Line {line}: {fault} Mend the file, or export it again.")
+        line, document = next(json_text.values(source.text(encoding)), (1, None))
+        if opening[0] in ("{", "[") and isinstance(document, InvalidArgument):
+            raise InvalidArgument(f"Line {line}: {document} Mend the file, or export it again.")
+        found = [document]
     records = [r for v in found for r in (v[:_SAMPLE_LINES] if isinstance(v, list) else [v])]
     votes = Counter(_format_of(record) for record in records if isinstance(record, dict))
     return votes.most_common(1)[0][0] if votes else None
@@ -128,7 +134,7 @@ def _format_of(record: json_text.Record) -> str | None:
     return "mem0" if mem0.recognises(record) else observations.format_of(record)
 
 
-def _read_json(source: Source, name: str, options: Options, zone: tzinfo) -> Memories:
+def _read_text(source: Source, name: str, options: Options, zone: tzinfo) -> Memories:
     encoding = source.encoding(options.encoding)
     memories, text = Memories(name, encoding=encoding), source.text(encoding)
     source.check_unchanged()
@@ -136,6 +142,8 @@ def _read_json(source: Source, name: str, options: Options, zone: tzinfo) -> Mem
         memories.notes.append(f"The text is not UTF-8. If it is not {encoding}, give --encoding.")
     if name == "tgms":
         tgms.read(text, memories, options)
+    elif name == "csv":
+        exported_csv.read(text, memories, zone)
     elif name == "mem0":
         collection = mem0.Collection(memories, options, zone)
         collection.read_json(text)
@@ -169,8 +177,14 @@ def _read_zip(source: Source, options: Options, zone: tzinfo) -> Memories | None
             inner = [name for name in archive.namelist() if Path(name).name == _OPENMEMORY]
             if not inner:
                 return None
-            text = gzip.decompress(archive.read(inner[0])).decode("utf-8-sig", "surrogateescape")
-    except (zipfile.BadZipFile, OSError, EOFError, RuntimeError, zlib.error):
+            with (
+                archive.open(inner[0]) as packed,
+                gzip.open(packed, "rt", encoding="utf-8-sig", errors="surrogateescape") as file,
+            ):
+                text = read_whole(file, source.path.name)
+    except InvalidArgument:
+        raise
+    except (zipfile.BadZipFile, OSError, EOFError, RuntimeError, ValueError, zlib.error):
         return None
     memories = Memories("mem0", encoding="utf-8")
     collection = mem0.Collection(memories, options, zone)

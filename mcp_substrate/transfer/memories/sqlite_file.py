@@ -9,14 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from mcp_substrate.model.errors import InvalidArgument
-from mcp_substrate.transfer.source import Source
+from mcp_substrate.store.batching import chars_in
+from mcp_substrate.transfer.source import Source, check_whole
 
 MAGIC = b"SQLite format 3\0"
 
 
 class Tables:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, name: str) -> None:
         self._connection = connection
+        self._name = name
+        self._chars = 0
 
     def columns(self, table: str) -> set[str]:
         found = self._connection.execute("SELECT name FROM pragma_table_info(?)", (table,))
@@ -28,10 +31,12 @@ class Tables:
         if not present:
             return []
         query = f"SELECT rowid, {', '.join(present)} FROM {table} ORDER BY rowid"
-        return [
-            (number, dict(zip(present, map(_cell, cells), strict=True)))
-            for number, *cells in self._connection.execute(query)
-        ]
+        found = []
+        for number, *cells in self._connection.execute(query):
+            self._chars += chars_in(cells)
+            check_whole(self._chars, self._name)
+            found.append((number, dict(zip(present, map(_cell, cells), strict=True))))
+        return found
 
 
 def _cell(value: object) -> object:
@@ -67,7 +72,7 @@ def opened(source: Source) -> Iterator[Tables]:
                 [(page_size,)] = connection.execute("PRAGMA page_size")
                 if path.stat().st_size % page_size:
                     raise sqlite3.DatabaseError("it is cut short")
-                yield Tables(connection)
+                yield Tables(connection, source.path.name)
         except sqlite3.Error as error:
             raise InvalidArgument(
                 f"{source.path.name!r} cannot be read as SQLite ({error}). Check that it is whole, "

@@ -11,7 +11,7 @@ from mcp_substrate.model import names, ontology
 from mcp_substrate.model.errors import InvalidArgument
 from mcp_substrate.model.intervals import Interval
 from mcp_substrate.model.written_times import parse_time
-from mcp_substrate.transfer.memories import cells, markdown_note, note_times, wording
+from mcp_substrate.transfer.memories import cells, markdown_note, note_times, vault_files, wording
 from mcp_substrate.transfer.memories.markdown_note import Link, Note
 from mcp_substrate.transfer.memories.records import (
     Memories,
@@ -25,7 +25,6 @@ from mcp_substrate.transfer.memories.records import (
 from mcp_substrate.transfer.options import Options
 from mcp_substrate.transfer.source import UNDECODED, Source
 
-SUFFIXES = (".md", ".markdown")
 _SUFFIX = re.compile(r"(?i)\.(md|markdown)$")
 _ATTACHMENT = re.compile(
     r"\.(a?png|jpe?g|gif|bmp|svg|webp|avif|pdf|mp[34]|m4a|wav|ogg|flac|mov|mkv|webm|canvas|base)$",
@@ -43,23 +42,13 @@ class _File(NamedTuple):
     ref: Ref
 
 
-def notes_in(folder: Path) -> list[Path]:
-    """The nearest first. Hidden folders hold Obsidian's settings and its trash."""
-    found = (path.relative_to(folder) for path in folder.rglob("*"))
-    shown = (path for path in found if not any(part.startswith(".") for part in path.parts))
-    notes = [
-        path for path in shown if path.suffix.lower() in SUFFIXES and (folder / path).is_file()
-    ]
-    return sorted(notes, key=lambda path: (len(path.parts), path.as_posix()))
-
-
 def read(
     folder: Path, paths: list[Path], memories: Memories, options: Options, zone: tzinfo
 ) -> None:
     memories.times = f"the time qualifiers of observations, in {zone} unless they name a zone"
     files = []
     for path in paths:
-        within = path.as_posix().encode(errors="replace").decode()
+        within = vault_files.shown(path)
         with memories.row(1, within) as place:
             note = markdown_note.parse(_text(folder / path, within, memories, options))
             bare = within.removesuffix(path.suffix)
@@ -111,7 +100,7 @@ def _thing(
     title = names.clean(next(iter(_values(note, "title")), stem))
     ref = Ref(title if Ref(title) not in memories.things else names.clean(path))
     aliases = [
-        names.clean(alias)
+        names.clean(cells.text(alias))
         for key, field in note.fields.items()
         if key.lower() in ("aliases", "alias")
         for value in field.values

@@ -5,15 +5,19 @@ import json
 import os
 import sqlite3
 import zlib
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 from typing import Any, TextIO
 
+from pydantic import TypeAdapter
+
 from mcp_substrate.model.errors import InvalidArgument, Unavailable
-from mcp_substrate.transfer.migrate import migration
+from mcp_substrate.transfer.migrate import migration, rows
 
 _KIND, _VERSION = "mcp-substrate-backup", 1
+_NODE, _EDGE = TypeAdapter(migration.Node), TypeAdapter(migration.Edge)
 
 
 def write(folder: Path, store: str, graph: migration.Graph, format: int) -> Path:
@@ -39,11 +43,11 @@ def write(folder: Path, store: str, graph: migration.Graph, format: int) -> Path
         tried = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.jsonl.gz" for n in count(1))
         return draft.replace(next(path for path in tried if not path.exists()))
     except OSError as error:
-        if draft.is_file():
+        with suppress(OSError):
             draft.unlink()
         raise Unavailable(
-            f"Cannot write a backup in {folder} ({error.strerror}). Make room there, or name "
-            "another folder with --backup-dir."
+            f"Cannot write a backup in {folder} ({error.strerror}). Free some space or fix the "
+            "folder's permissions, or name another with --backup-dir."
         ) from error
 
 
@@ -57,14 +61,17 @@ def read(path: Path) -> tuple[migration.Graph, int]:
             if header[_KIND] != _VERSION:
                 raise InvalidArgument(f"A later release wrote {path}. Upgrade mcp-substrate.")
             for line in lines:
+                # A value that cannot be written is found now, before anything is.
+                rows.split(held := line["properties"])
                 if "node" in line:
-                    graph.add_node(line["node"], line["labels"], line["properties"])
+                    node = _NODE.validate_python((line["node"], line["labels"], held))
+                    graph.add_node(*node)
                 else:
-                    kind = line["relationship"]
-                    graph.add_edge(kind, line["start"], line["end"], line["properties"])
+                    ends = line["start"], line["end"]
+                    graph.add_edge(*_EDGE.validate_python((line["relationship"], *ends, held)))
         if (graph.n_nodes, graph.n_edges) != (header["nodes"], header["relationships"]):
             raise EOFError
-        graph.clock = header["clock"]
+        graph.clock = dict(header["clock"])
         return graph, int(header["format"])
     except InvalidArgument:
         raise
@@ -77,6 +84,9 @@ def read(path: Path) -> tuple[migration.Graph, int]:
         ValueError,
         LookupError,
         TypeError,
+        AttributeError,
+        OverflowError,
+        RuntimeError,
         sqlite3.IntegrityError,
     ):
         raise InvalidArgument(

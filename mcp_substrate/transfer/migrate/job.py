@@ -9,14 +9,15 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from mcp_substrate.model import names
-from mcp_substrate.model.errors import NameTaken, SubstrateError, Unavailable
+from mcp_substrate.model.errors import NameTaken, SubstrateError, Unavailable, UnknownFormat
 from mcp_substrate.model.times import Instant
 from mcp_substrate.store import migrating, schema
+from mcp_substrate.store.batching import batches, chars_in
 from mcp_substrate.store.migrating import Row, Site
 from mcp_substrate.transfer.migrate import backups, migration, rows
 from mcp_substrate.transfer.migrate.reports import Direction, StepReport
@@ -25,6 +26,7 @@ from mcp_substrate.transfer.reports import OnCount
 Phase: TypeAlias = Literal["backing_up", "setting_aside", "writing", "clearing", "undoing"]
 
 BATCH = 5_000
+_BATCH_CHARS = 4_000_000
 _MOST_READINGS = 3
 
 
@@ -140,7 +142,16 @@ class Work:
             self._tell("nodes read; working out the new layout", source.n_nodes, 0)
             step = migration.STEPS[max(job.source, job.target)]
             convert = step.up if job.direction == "up" else step.down
-            outcome = convert(source, migration.Terms(job.began, job.as_found))
+            try:
+                outcome = convert(source, migration.Terms(job.began, job.as_found))
+            except (LookupError, StopIteration, TypeError) as error:
+                # Any graph of format 0 can be converted, but a later one must keep its invariants.
+                if not job.source:
+                    raise
+                raise UnknownFormat(
+                    "The store is damaged, so it cannot be converted. Run `mcp-substrate verify` "
+                    "to see what is wrong."
+                ) from error
         if job.target and job.phase == "backing_up":
             domains = [node.properties["name"] for node in outcome.graph.nodes("Domain")]
             if clashes := self._site.clashes(job.source, domains):
@@ -163,8 +174,8 @@ class Work:
                 path = backups.write(backup_folder, site.database.cache.folder.name, source, format)
                 self._advance(phase="setting_aside", backup=str(path), source_digest=digest)
             site.make_way(format, self._job.target)
-            keys, done = source.keys(), 0
-            while batch := list(islice(keys, BATCH)):
+            done = 0
+            for batch in batches(source.keys(), BATCH):
                 site.set_aside(format, batch)
                 self._tell("nodes set aside", done := done + len(batch), source.n_nodes)
             # The clock keeps our own servers out, but mcp-temporal-knowledge knows nothing of it.
@@ -184,7 +195,7 @@ class Work:
         site.make_way(self._job.source, self._job.target)
 
         def send(found: Iterator[Row], write: Callable[[list[Row], str], None]) -> None:
-            for batch in rows.batches(found, BATCH):
+            for batch in batches(found, BATCH, chars=_chars, most_chars=_BATCH_CHARS):
                 job = replace(self._job, written=self._job.written + len(batch))
                 write(batch, str(job))
                 self._job = job
@@ -204,3 +215,7 @@ class Work:
             self._job.target, **rows.split(kept.get("clock", {}) | {"epoch": uuid.uuid4().hex})
         )
         return self._job.report(kept["counts"], kept["findings"])
+
+
+def _chars(row: Row) -> int:
+    return chars_in(row["values"].values())

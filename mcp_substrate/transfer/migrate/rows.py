@@ -8,8 +8,6 @@ from mcp_substrate.store import tagged
 from mcp_substrate.store.migrating import KEY, Row
 from mcp_substrate.transfer.migrate import migration
 
-_MOST_CHARACTERS = 4_000_000
-
 
 def graph_of(nodes: Iterable[Row], edges: Iterable[Row]) -> migration.Graph:
     graph = migration.Graph()
@@ -52,17 +50,3 @@ def edge_rows(graph: migration.Graph, skip: int, ids: Iterable[tuple[str, str]])
     for kind, one, other, properties in islice(graph.edges(), skip, None):
         start, end = (known.execute(lookup, {"key": key}).fetchone()[0] for key in (one, other))
         yield {"type": kind, "start": start, "end": end, **split(properties)}
-
-
-def batches(rows: Iterable[Row], most: int) -> Iterator[list[Row]]:
-    """Runs of at most `most` rows, and fewer where their texts are long."""
-    batch: list[Row] = []
-    size = 0
-    for row in rows:
-        batch.append(row)
-        size += sum(len(v) for v in row["values"].values() if isinstance(v, str | list | bytes))
-        if len(batch) == most or size > _MOST_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

@@ -1,1 +1,1 @@
-"""Edge tables: from the bytes of a file to checked rows. Nothing here needs a database."""
+"""Tables of connections: from the bytes of a file to checked rows, and those into the store."""

@@ -7,7 +7,6 @@ from contextlib import closing
 from mcp_substrate.model import times
 from mcp_substrate.model.errors import InvalidArgument
 from mcp_substrate.transfer.edges import Batch
-from mcp_substrate.transfer.loader import Loader
 from mcp_substrate.transfer.options import (
     MOST_ERRORS,
     SAMPLE_ROWS,
@@ -19,6 +18,7 @@ from mcp_substrate.transfer.options import (
 )
 from mcp_substrate.transfer.source import Source
 from mcp_substrate.transfer.tables.edge_table import EdgeTable
+from mcp_substrate.transfer.tables.loader import Loader
 
 
 def run(

@@ -96,7 +96,7 @@ def _parquet(source: Source) -> Iterator[Any]:
             shutil.copyfileobj(content, file)
         try:
             yield parquet.ParquetFile(file, pre_buffer=False)
-        except (pyarrow.ArrowException, OverflowError) as error:
+        except (pyarrow.ArrowException, OverflowError, UnicodeError) as error:
             raise InvalidArgument(
                 f"{source.path.name!r} cannot be read as Parquet ({error}). Check that it is whole."
             ) from None

@@ -8,9 +8,10 @@ from mcp_substrate.model import ontology, times
 from mcp_substrate.model.errors import InvalidArgument
 from mcp_substrate.model.times import NO_END, Instant
 from mcp_substrate.store import derived
+from mcp_substrate.store.batching import batches
 from mcp_substrate.store.directory import Place
 from mcp_substrate.store.shapes import Fields, believed, valid
-from mcp_substrate.store.survey import Chain, Reign, batches
+from mcp_substrate.store.survey import Chain, Reign
 from mcp_substrate.transfer.verify.faults import Fault, malformed
 from mcp_substrate.transfer.verify.log import Log
 from mcp_substrate.transfer.verify.rows import overlap, row_faults
@@ -158,7 +159,7 @@ def _mirror(chain: Chain) -> Iterator[Fault]:
         wrong.append("labels")
     if wrong:
         yield Fault("mirror", f"{_called(chain)} shows other {', '.join(wrong)} than its state")
-    if chain.entity.get("ont_type") not in ontology.TYPES or ontology.TYPES.keys().isdisjoint(
+    if str(chain.entity.get("ont_type")) not in ontology.TYPES or ontology.TYPES.keys().isdisjoint(
         chain.labels
     ):
         yield Fault("7", f"{_called(chain)} has no type of the ontology")

@@ -11,6 +11,7 @@ from mcp_substrate.store.store import Store
 from mcp_substrate.store.survey import Survey
 from mcp_substrate.transfer.verify.chains import chain_faults
 from mcp_substrate.transfer.verify.faults import Fault, Verification, findings, malformed
+from mcp_substrate.transfer.verify.ids import id_faults
 from mcp_substrate.transfer.verify.log import Log
 from mcp_substrate.transfer.verify.rows import connection_faults
 
@@ -46,7 +47,8 @@ def verify(store: Store) -> Verification:
         return Verification(ok=False, checked={}, invariants=findings([Fault("format", text)]))
     with bolt.transaction(deadline, write=False) as transaction:
         survey = Survey(transaction.stream)
-        before = survey.clocks()
+        # Only `run` leaves the bookmark by which the streams wait until that commit is whole.
+        before = Survey(transaction.run).clocks()
         for clock in before:
             schema.check_format(clock.get("format"))
         report = _report(survey)
@@ -68,7 +70,8 @@ def faults(log: Log) -> Iterator[Fault]:
     births: dict[int, Instant] = {}
     yield from log.check()
     yield from chain_faults(log, births)
-    yield from connection_faults(log, births)
+    connection_ids = yield from connection_faults(log, births)
+    yield from id_faults(log, births.keys(), connection_ids)
     yield from _answers(log)
     yield from _legacy(log, births)
     for labels, name in log.survey.strays():

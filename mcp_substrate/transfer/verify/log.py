@@ -22,6 +22,8 @@ class Log:
         self.domains: dict[str, Fields] = {}
         self.sessions: dict[str, tuple[Instant, Instant]] = {}
         """When each began and ended."""
+        self.last_erasures: dict[int, int] = {}
+        """By domain id, the number of the last commit that erased something there."""
         self._touched: dict[Instant, Sequence[int]] = {}
         self._last: Fields = {"seq": 0, "at": -NO_END, "last_id": 0}
         self._sought: set[Instant] = set()
@@ -54,6 +56,8 @@ class Log:
 
     def _enter(self, commit: Fields) -> None:
         self._touched[commit["at"]] = array("q", sorted(commit.get("entities", ())))
+        if commit["tool"] == "erase":
+            self.last_erasures |= dict.fromkeys(commit.get("domains", ()), commit["seq"])
         self._last = commit
 
     def _commits(self) -> Iterator[Fault]:

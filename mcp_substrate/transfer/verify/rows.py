@@ -2,15 +2,16 @@
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcp_substrate.model import ontology, times
 from mcp_substrate.model.times import NO_END, Instant
+from mcp_substrate.store.batching import batches
 from mcp_substrate.store.shapes import Fields, believed, valid
-from mcp_substrate.store.survey import batches
 from mcp_substrate.transfer.verify.faults import Fault, malformed
 from mcp_substrate.transfer.verify.log import Log
 
@@ -51,8 +52,10 @@ def overlap(rows: Iterable[Clocks]) -> Instant | None:
     return None
 
 
-def connection_faults(log: Log, births: Mapping[int, Instant]) -> Iterator[Fault]:
-    """`births` has the time of each entity's first version."""
+def connection_faults(
+    log: Log, births: Mapping[int, Instant]
+) -> Generator[Fault, None, NDArray[np.int64]]:
+    """`births` has the time of each entity's first version. It returns the connections' ids."""
     # A merge moves a connection to other ends, so its rows are only together once all are read.
     table = array("q")
     for ids in batches(births):
@@ -72,7 +75,9 @@ def connection_faults(log: Log, births: Mapping[int, Instant]) -> Iterator[Fault
 
     columns = np.frombuffer(table, np.int64).reshape(-1, 7)
     order = np.argsort(columns[:, 0], kind="stable")
-    _, firsts, sizes = np.unique(columns[order, 0], return_index=True, return_counts=True)
+    connection_ids, firsts, sizes = np.unique(
+        columns[order, 0], return_index=True, return_counts=True
+    )
     log.counts["connection"] = len(firsts)
     in_doubt = (sizes > 1) | (columns[order[firsts], 2] != columns[order[firsts], 3])
     for first, size in zip(firsts[in_doubt], sizes[in_doubt], strict=True):
@@ -82,3 +87,4 @@ def connection_faults(log: Log, births: Mapping[int, Instant]) -> Iterator[Fault
             yield Fault("9", f"{subject} do not share its type and first time")
         if (at := overlap(tuple(row[3:]) for row in rows)) is not None:
             yield Fault("6", f"{subject} overlap as known at {times.iso(at)}")
+    return connection_ids

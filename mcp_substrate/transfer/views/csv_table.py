@@ -14,6 +14,7 @@ _COLUMNS = list(
 )
 # A spreadsheet that is set to semicolons or tabs also starts a cell after one of those.
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t]))(?=[\s"]*[=+\-@＝＋－＠])|^(?=[\t\r])""")
+_GUARD = re.compile(r"""(?:^|(?<=[;\t]))'(?=[\s"']*[=+\-@＝＋－＠])|^'(?=[\t\r])""")
 
 
 def write(path: Path, scene: Scene) -> None:
@@ -27,6 +28,12 @@ def write(path: Path, scene: Scene) -> None:
                 ends = (source.name, target.name, source.domain, target.domain)
                 row = dict(zip(_ENDS, ends, strict=True))
                 table.writerow(_cells({"kind": "connection"} | row | fields))
+
+
+def unguarded(cell: str) -> str:
+    """A cell's text without the marks that keep it from being a formula."""
+    text = _GUARD.sub("", cell)
+    return text if _cell(text) == cell else cell
 
 
 def _cells(fields: dict[str, object]) -> dict[str, object]:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from mcp_substrate.knowledge.views import connection_view, entity_view
 from mcp_substrate.model.records import Domain, Entity
 from mcp_substrate.store import connections, entities
+from mcp_substrate.store.batching import batches
 from mcp_substrate.store.snapshot import Snapshot
-from mcp_substrate.store.survey import batches
 
 IDENTITY = ("name", "domain", "type", "status")
 ENTITY_FIELDS = (

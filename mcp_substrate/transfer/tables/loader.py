@@ -17,8 +17,8 @@ from mcp_substrate.store.commit import Commit
 from mcp_substrate.store.imports import FileKey, NewConnection
 from mcp_substrate.store.store import Store
 from mcp_substrate.transfer.edges import Edge
-from mcp_substrate.transfer.ledger import Ledger
 from mcp_substrate.transfer.options import BadRow
+from mcp_substrate.transfer.tables.ledger import Ledger
 
 _TOOL = "import"
 _COMMIT_TIMEOUT_S = 600

@@ -1,0 +1,44 @@
+"""Cuts a stream into batches that are small enough for one statement."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_NUMBER_CHARS = 8
+
+
+def batches(
+    items: Iterable[T],
+    most: int = 1_000,
+    *,
+    chars: Callable[[T], int] = lambda _: 0,
+    most_chars: float = math.inf,
+    goes_on: Callable[[T], bool] = lambda _: False,
+) -> Iterator[list[T]]:
+    """The items in order. A batch ends once it has `most` of them, or `most_chars` in all.
+
+    An item that `goes_on` from the one before stays with it, however full the batch is.
+    """
+    batch: list[T] = []
+    held = 0
+    for item in items:
+        if (len(batch) >= most or held >= most_chars) and not goes_on(item):
+            yield batch
+            batch, held = [], 0
+        batch.append(item)
+        held += chars(item)
+    if batch:
+        yield batch
+
+
+def chars_in(values: Iterable[object]) -> int:
+    """Roughly how much room these values of properties take."""
+    total = 0
+    for value in values:
+        if isinstance(value, str | bytes):
+            total += len(value)
+        else:
+            total += chars_in(value) if isinstance(value, list | tuple) else _NUMBER_CHARS
+    return total

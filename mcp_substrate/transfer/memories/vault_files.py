@@ -1,0 +1,62 @@
+"""Finds the notes of a vault, also behind symbolic links."""
+
+import stat
+from collections import deque
+from pathlib import Path
+
+from mcp_substrate.transfer.memories.records import Memories, Place
+from mcp_substrate.transfer.options import BadRow
+
+SUFFIXES = (".md", ".markdown")
+
+
+def notes_in(vault: Path, memories: Memories) -> list[Path]:
+    """The nearest first. Hidden folders hold Obsidian's settings and its trash.
+
+    Each folder is read once, under its own name rather than a link's. Whatever cannot be read or
+    is passed over is reported in `memories`.
+    """
+    notes: list[Path] = []
+    seen: set[Path] = set()
+    waiting = deque([Path()])
+    while waiting:
+        folder = waiting.popleft()
+        real = (vault / folder).resolve()
+        if real in seen or (folder.name and _leads_up(real, vault, folder)):
+            memories.notes.append(
+                f"The link {shown(folder)!r} leads to a folder that is read already, or that holds "
+                "the link. It is left out."
+            )
+            continue
+        seen.add(real)
+        try:
+            names = sorted(entry.name for entry in real.iterdir() if entry.name[0] != ".")
+        except OSError as error:
+            if not folder.name:
+                raise
+            memories.bad.append(_unreadable(folder, error))
+            continue
+        for path in map(folder.joinpath, names):
+            try:
+                is_folder = stat.S_ISDIR((vault / path).stat().st_mode)
+            except OSError as error:
+                memories.bad.append(_unreadable(path, error))
+                continue
+            if is_folder:
+                (waiting.append if (vault / path).is_symlink() else waiting.appendleft)(path)
+            elif path.suffix.lower() in SUFFIXES:
+                notes.append(path)
+    return sorted(notes, key=lambda path: (len(path.parts), path.as_posix()))
+
+
+def shown(path: Path) -> str:
+    """How a report names it."""
+    return path.as_posix().encode(errors="replace").decode()
+
+
+def _leads_up(real: Path, vault: Path, link: Path) -> bool:
+    return any(real in (vault / above).resolve().parents for above in link.parents)
+
+
+def _unreadable(path: Path, error: OSError) -> BadRow:
+    return Place(1, shown(path)).fault(f"It cannot be read ({error.strerror}).")
