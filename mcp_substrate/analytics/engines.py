@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from mcp_substrate.model.graphs import Algorithm, Graph
+from mcp_substrate.store import projections
 from mcp_substrate.store.projections import Recipe
 from mcp_substrate.store.snapshot import Snapshot
 
@@ -22,7 +23,7 @@ class Engine(Protocol):
 
 def engine_for(snapshot: Snapshot) -> Engine:
     """GDS if the server has it, else networkx. The snapshot is at the projection's clocks."""
-    if snapshot.value("projections/has_gds"):
+    if projections.has_gds(snapshot):
         from mcp_substrate.store import gds
 
         return gds.Engine(snapshot)

@@ -182,14 +182,15 @@ class _Outcome:
             "valid_at": times.iso(self.view.valid_at),
             "known_at": times.iso(self.view.known_at),
         }
-        mark = self.digest[:8]
+        # The engines find other communities, and pages may come from other members of a cluster.
+        mark = self.engine[0] + self.digest[:8]
 
         def items(position: tuple[str, int] | None) -> Iterator[Item]:
             begun_on, start = position or (mark, 0)
             if begun_on != mark:
                 raise InvalidArgument(
-                    "The projection was replaced after this `cursor` was made. Repeat the call "
-                    "without it to start again."
+                    "The projection or its engine was replaced after this `cursor` was made. "
+                    "Repeat the call without it to start again."
                 )
             page = entities.load(self.view, order[start : start + limit + 1])
             for index, entity in enumerate(page.values(), start):

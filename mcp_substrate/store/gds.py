@@ -12,8 +12,10 @@ from typing import Any
 from graphdatascience import GraphDataScience
 from graphdatascience.procedure_surface.cypher.catalog.graph_backend_cypher import get_graph
 from graphdatascience.query_runner.neo4j_query_runner import Neo4jQueryRunner
+from graphdatascience.versions import ServerVersion
 
 from mcp_substrate.model import graphs
+from mcp_substrate.model.errors import Unavailable
 from mcp_substrate.model.graphs import Algorithm, Graph
 from mcp_substrate.store import projections
 from mcp_substrate.store.address import Contended, StatementFailed
@@ -48,6 +50,11 @@ class _InTransaction(Neo4jQueryRunner):
 
     run_retryable_cypher = run_cypher
 
+    def server_version(self) -> ServerVersion:
+        # The client's own would turn a time-out or a lost connection into an error of its own.
+        [row] = self._transaction.run("projections/gds_version")
+        return ServerVersion.from_string(row["version"])
+
 
 class Engine:
     """GDS, for the length of one call."""
@@ -64,7 +71,7 @@ class Engine:
         name = _PREFIX + recipe.digest
         if not graph.nodes or self._client.graph.exists(name):
             return
-        with _racing():
+        with _explained():
             self._client.graph.project.cypher(
                 statement("projections/project").text,
                 graph=name,
@@ -88,7 +95,7 @@ class Engine:
             if not graph.nodes:
                 return {}
             self.load(recipe, graph)
-        with _racing():
+        with _explained():
             table, column = self._stream(algorithm, name)
         return dict(zip(table["nodeId"].tolist(), table[column].tolist(), strict=True))
 
@@ -115,11 +122,16 @@ class Engine:
 
 
 @contextmanager
-def _racing() -> Iterator[None]:
-    """Have the call run again if another one built or dropped its graph meanwhile."""
+def _explained() -> Iterator[None]:
+    """GDS gives every refusal one code. If another call built or dropped the graph, run again."""
     try:
         yield
     except StatementFailed as error:
         if _RACE.search(error.reason):
             raise Contended("Another call was changing this projection. Try again.") from error
-        raise
+        if not error.neo4j_code.endswith("ProcedureCallFailed"):
+            raise
+        raise Unavailable(
+            f"Graph Data Science refused the call: {error.reason[:500].rstrip('.')}. If it lacks "
+            "memory, drop other projections, narrow this one, or give Neo4j a larger heap."
+        ) from error

@@ -9,6 +9,7 @@ from mcp_substrate.model.errors import InvalidArgument, NotFound
 from mcp_substrate.model.graphs import Graph
 from mcp_substrate.model.times import Instant
 from mcp_substrate.store import domains
+from mcp_substrate.store.address import StatementFailed
 from mcp_substrate.store.snapshot import Snapshot
 from mcp_substrate.store.store import pin_at
 
@@ -75,6 +76,20 @@ def _write(snapshot: Snapshot, name: str, /, **parameters: Any) -> bool:
         snapshot.deadline.seal()
         transaction.commit()
     return bool(row["existed"])
+
+
+def has_gds(snapshot: Snapshot) -> bool:
+    """Whether GDS works on the server that will run the rest of the call's statements."""
+    try:
+        if not (
+            snapshot.value("projections/has_gds") and snapshot.value("projections/gds_version")
+        ):
+            return False
+    except StatementFailed:
+        return False
+    # A cluster has GDS on only some members, and may send each transaction to another.
+    _ = snapshot.transaction.native
+    return bool(snapshot.value("projections/has_gds"))
 
 
 def view(snapshot: Snapshot, valid_at: Instant, known_at: Instant) -> Snapshot:

@@ -1,18 +1,22 @@
-"""GDS and the in-process library, on a second Neo4j without GDS, must give the same answers."""
+"""GDS and the in-process library must give the same answers."""
 
 import random
+from contextlib import closing, contextmanager
+from dataclasses import replace
 
 import networkx as nx
 import pytest
 from support import Notebook
 
 from mcp_substrate.analytics import in_process
-from mcp_substrate.localdb import LocalDatabase
+from mcp_substrate.model import graphs
 from mcp_substrate.model.deadline import Deadline
 from mcp_substrate.model.errors import TimedOut
 from mcp_substrate.model.graphs import Graph
 from mcp_substrate.registry.runner import Runner
 from mcp_substrate.registry.settings import Settings
+from mcp_substrate.store import bolt, projections
+from mcp_substrate.store.statements import statement
 
 NAMES = [f"n{n:02}" for n in range(60)]
 
@@ -26,32 +30,33 @@ def random_pairs():
 
 
 @pytest.fixture(scope="module")
-def notebooks(address, wipe, tmp_path_factory):
+def linked(needs_gds, address, wipe, tmp_path_factory):
     wipe()
-    home = tmp_path_factory.mktemp("plain")
-    plain = LocalDatabase(home, gds=False)
-    plain.start()
-    runners = [Runner(Settings(place, home, embedding_model="none")) for place in (address, None)]
-    try:
-        opened = [Notebook(runner).begin("notes") for runner in runners]
+    settings = Settings(address, tmp_path_factory.mktemp("home"), embedding_model="none")
+    with closing(Runner(settings)) as runner:
+        notebook = Notebook(runner).begin("notes")
         connections = [
             {"source": a, "type": "INFORMING", "target": b, "label": str(n)}
             for n, (a, b) in enumerate(random_pairs())
         ]
-        for notebook in opened:
-            notebook.create_all(*NAMES)
-            notebook.call("create_connections", connections=connections)
-            notebook.call("gds_create_projection", name="undirected")
-            notebook.call("gds_create_projection", name="directed", undirected=False)
-        yield opened
-    finally:
-        for runner in runners:
-            runner.close()
-        plain.stop()
+        notebook.create_all(*NAMES)
+        notebook.call("create_connections", connections=connections)
+        notebook.call("gds_create_projection", name="undirected")
+        notebook.call("gds_create_projection", name="directed", undirected=False)
+        yield notebook
 
 
-def both(notebooks, tool, projection, key):
-    replies = [each.call(tool, projection=projection, result_limit=100) for each in notebooks]
+@contextmanager
+def in_process_only():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(projections, "has_gds", lambda _: False)
+        yield
+
+
+def both(notebook, tool, projection, key):
+    replies = [notebook.call(tool, projection=projection, result_limit=100)]
+    with in_process_only():
+        replies.append(notebook.call(tool, projection=projection, result_limit=100))
     assert [reply["engine"] for reply in replies] == ["gds", "networkx"]
     return [{row["node"]: row[key] for row in reply["result"]} for reply in replies]
 
@@ -61,34 +66,58 @@ def both(notebooks, tool, projection, key):
     ("tool", "key"),
     [("gds_pagerank", "score"), ("gds_betweenness", "score"), ("gds_wcc", "componentId")],
 )
-def test_both_engines_give_the_same_values(notebooks, tool, key, projection):
-    gds, networkx = both(notebooks, tool, projection, key)
+def test_both_engines_give_the_same_values(linked, tool, key, projection):
+    gds, networkx = both(linked, tool, projection, key)
 
     assert sorted(gds) == NAMES
     assert len(set(gds.values())) > 3
     assert networkx == pytest.approx(gds, abs=1e-5)
 
 
-def test_both_engines_find_communities_of_like_quality(notebooks):
+def test_both_engines_find_communities_of_like_quality(linked):
     graph = nx.MultiGraph(map(tuple, random_pairs()))
     graph.add_nodes_from(NAMES)
 
-    for found in both(notebooks, "gds_louvain", "undirected", "communityId"):
+    for found in both(linked, "gds_louvain", "undirected", "communityId"):
         communities = nx.utils.groups(found).values()
         planted = [NAMES[:12], NAMES[12:24], NAMES[24:36], NAMES[36:]]
         quality = nx.community.modularity(graph, communities)
         assert quality >= nx.community.modularity(graph, planted) - 0.03
 
 
-def test_without_gds_an_empty_projection_works_and_can_be_dropped(notebooks):
-    notebook = notebooks[1]
-    notebook.call("gds_create_projection", name="empty", known_at="2000")
-    notebook.call("gds_create_projection", name="bare", rel_types=["CAUSING"])
+def test_without_gds_an_empty_projection_works_and_can_be_dropped(linked):
+    with in_process_only():
+        linked.call("gds_create_projection", name="empty", known_at="2000")
+        linked.call("gds_create_projection", name="bare", rel_types=["CAUSING"])
 
-    for tool in ("gds_pagerank", "gds_betweenness", "gds_louvain", "gds_wcc"):
-        assert notebook.call(tool, projection="empty")["total"] == 0
-        assert notebook.call(tool, projection="bare")["total"] == len(NAMES)
-    assert notebook.call("gds_drop_projection", name="empty")["result"][0]["dropped"]
+        for tool in ("gds_pagerank", "gds_betweenness", "gds_louvain", "gds_wcc"):
+            assert linked.call(tool, projection="empty")["total"] == 0
+            assert linked.call(tool, projection="bare")["total"] == len(NAMES)
+        assert linked.call("gds_drop_projection", name="empty")["result"][0]["dropped"]
+
+
+def test_a_gds_that_is_listed_but_cannot_be_called_is_not_used(linked, monkeypatch):
+    failing = replace(statement("projections/gds_version"), text="RETURN 1 / 0")
+    monkeypatch.setattr(
+        bolt, "statement", lambda name: failing if "gds_version" in name else statement(name)
+    )
+
+    assert linked.call("gds_wcc", projection="directed")["engine"] == "networkx"
+
+
+def test_a_refusal_by_gds_is_reported_with_its_reason(linked, monkeypatch):
+    monkeypatch.setattr(graphs, "DAMPING", 2.0)
+
+    assert "dampingFactor" in str(linked.refused("gds_pagerank", projection="directed"))
+
+
+def test_a_cursor_does_not_go_on_with_the_other_engine(linked):
+    cursor = linked.call("gds_louvain", projection="undirected")["next_cursor"]
+
+    with in_process_only():
+        assert "engine" in str(
+            linked.refused("gds_louvain", projection="undirected", cursor=cursor)
+        )
 
 
 @pytest.mark.parametrize(

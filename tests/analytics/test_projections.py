@@ -1,4 +1,5 @@
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,7 +8,7 @@ ALGORITHMS = ("gds_pagerank", "gds_betweenness", "gds_louvain", "gds_wcc")
 
 
 @pytest.fixture
-def catalog(raw):
+def catalog(needs_gds, raw):
     """The names in GDS's catalog, which starts empty."""
 
     def names():
@@ -34,7 +35,7 @@ def link(notebook, *pairs):
     notebook.call("create_connections", connections=connections)
 
 
-def test_a_projection_holds_each_entity_once_and_isolated_ones_too(notebook, raw):
+def test_a_projection_holds_each_entity_once_and_isolated_ones_too(needs_gds, notebook, raw):
     notebook.create_all("a", "b", "c", "alone")
     link(notebook, "ab", "bc")
     notebook.evolve("b", "Second.")
@@ -186,6 +187,29 @@ def test_any_process_rebuilds_a_lost_graph_as_it_was(open_store, raw, catalog):
 
     assert again == [first] * 4
     assert len(catalog()) == 1
+
+
+def test_an_algorithm_can_be_cancelled_inside_gds(notebook, raw, catalog):
+    notebook.create("a")
+    project(notebook)
+    # In place of the projection's own graph, a ring that keeps GDS busy.
+    [name] = catalog()
+    raw("CALL gds.graph.drop($name) YIELD graphName", name=name)
+    raw("UNWIND range(0, 3999) AS n RETURN gds.graph.project($g, n, (n + 1) % 4000)", g=name)
+    deadline = notebook.runner.deadline()
+    running = "SHOW TRANSACTIONS WHERE currentQuery STARTS WITH 'CALL gds.betweenness'"
+    assert not raw(running)
+
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(notebook.runner.call, "gds_betweenness", {"projection": "g"}, deadline)
+        while not raw(running):
+            assert not call.done()
+        deadline.cancel()
+
+    assert call.exception().code == "timed_out"
+    while raw(running):
+        time.sleep(0.1)
+    assert notebook.call("gds_drop_projection", name="g")["result"][0]["dropped"]
 
 
 def test_projections_are_not_commits_and_a_new_epoch_voids_them(notebook, raw):

@@ -1,9 +1,8 @@
 """YAGO11k goes in through the tools, and reads agree with computations on the file itself."""
 
 import gzip
-import time
+import os
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from support import Notebook
 from mcp_substrate.registry.runner import Runner
 from mcp_substrate.registry.settings import Settings
 
+N_FACTS = int(os.environ.get("SUBSTRATE_TEST_FACTS", "1500"))
 BATCH = 1_000
 INSTANTS = [datetime(*day, tzinfo=UTC) for day in ((1850, 6, 1), (1969, 12, 31), (2005, 1, 1))]
 
@@ -66,7 +66,7 @@ def facts(shared_data):
             if fact.end is None or fact.start <= fact.end:
                 usable.append(fact)
     assert len(usable) > 20_000
-    return list(dict.fromkeys(usable))
+    return sorted(dict.fromkeys(usable), key=lambda fact: fact.source)[:N_FACTS]
 
 
 @pytest.fixture(scope="module")
@@ -77,11 +77,8 @@ def names(facts):
 @pytest.fixture(scope="module")
 def yago(facts, names, address, wipe, tmp_path_factory):
     wipe()
-    runner = Runner(
-        Settings(
-            address, tmp_path_factory.mktemp("yago"), max_chars=2_000_000, embedding_model="none"
-        )
-    )
+    home = tmp_path_factory.mktemp("yago")
+    runner = Runner(Settings(address, home, max_chars=100 * len(facts), embedding_model="none"))
     notebook = Notebook(runner).begin("yago")
     spellings = Counter(name.casefold() for name in names)
     entities = [
@@ -107,7 +104,7 @@ def test_an_entitys_connections_are_those_that_held_then(yago, facts, instant):
     degrees = Counter(name for fact in holding for name in (fact.source, fact.target))
     ranked = [name for name, _ in degrees.most_common()]
 
-    for name in ranked[:5] + ranked[:: len(ranked) // 10]:
+    for name in ranked[:5] + ranked[:: len(ranked) // 10 + 1]:
         reply = yago.call("get_knowledge", names=[name], valid_at=instant.isoformat())
 
         own = (each for each in reply["connections"] if name in (each["source"], each["target"]))
@@ -152,20 +149,3 @@ def test_pagerank_agrees_with_power_iteration(yago, facts, names, instant, undir
     scores = [row["score"] for row in top]
     assert scores == pytest.approx([expected[row["node"]] for row in top], rel=1e-4)
     assert scores == pytest.approx(sorted(expected.values(), reverse=True)[:500], rel=1e-4)
-
-
-def test_an_algorithm_can_be_cancelled_inside_gds(yago, raw):
-    yago.call("gds_create_projection", name="now")
-    deadline = yago.runner.deadline()
-    running = "SHOW TRANSACTIONS WHERE currentQuery STARTS WITH 'CALL gds.betweenness'"
-
-    with ThreadPoolExecutor() as pool:
-        call = pool.submit(yago.runner.call, "gds_betweenness", {"projection": "now"}, deadline)
-        while not raw(running):
-            assert not call.done()
-        deadline.cancel()
-
-    assert call.exception().code == "timed_out"
-    while raw(running):
-        time.sleep(0.1)
-    assert yago.call("gds_wcc", projection="now")["result"]

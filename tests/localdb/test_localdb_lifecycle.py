@@ -25,6 +25,7 @@ from typer.testing import CliRunner
 from mcp_substrate.cli.db import app
 from mcp_substrate.localdb import LocalDatabase
 from mcp_substrate.model.errors import Unavailable
+from mcp_substrate.store.statements import statement
 
 WAIT_S = 120
 CLIENT = """
@@ -313,7 +314,7 @@ def test_neo4j_runs_without_gds_and_ends_when_its_home_is_deleted(fresh):
     endpoint = fresh.start()
     java = psutil.Process(endpoint.pid)
     supervisor = java.parent()
-    assert query(endpoint, "SHOW PROCEDURES WHERE name STARTS WITH 'gds.'") == []
+    assert query(endpoint, statement("projections/has_gds").text) == [False]
 
     shutil.rmtree(fresh.home)
 
