@@ -212,6 +212,23 @@ def test_what_cannot_work_is_refused_before_the_model_is_asked(office, open_stor
         office.ask(WHO, 401)
 
 
+def test_a_completion_is_read_in_each_form_that_servers_give_it():
+    def said(ending="stop", **message):
+        choice = {"message": message, "finish_reason": ending}
+        server.answer = json.dumps({"choices": [choice]}).encode()
+        return server.chat.text([], None)
+
+    parts = [{"type": "thinking", "thinking": []}, {"type": "text", "text": "Yes."}]
+    with scripted_model() as server:
+        for content in ("<think>{}</think>Yes.", "{}</think>Yes.", parts):
+            assert said(content=content) == "Yes."
+        assert said(content=None) == ""
+        with pytest.raises(Unavailable, match="cut off"):
+            said("length", content='{"steps": [')
+        with pytest.raises(Unavailable, match="declined"):
+            said(content=None, refusal="No.")
+
+
 def test_the_command_prints_the_answer_and_fails_without_one(environment, office, tmp_path):
     model = ["--llm-url", office.server.chat.url, "--llm-model", "tiny"]
 
