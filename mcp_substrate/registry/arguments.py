@@ -17,7 +17,6 @@ from mcp_substrate.registry.schemas import Schema
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SHOWN_FAULTS = 5
-_FILTERS = ("about", "around", "kinds", "labels", "nodes", "types")
 _FAULTS = {
     "missing": "It is required.",
     "string_type": "It must be text.",
@@ -55,16 +54,6 @@ def check(
         message += f" There are {len(faults) - _SHOWN_FAULTS} more faults."
     cause = faults[0].get("ctx", {}).get("error")
     raise (type(cause) if isinstance(cause, InvalidArgument) else InvalidArgument)(message)
-
-
-def refuse_empty_filters(checked: Mapping[str, Any]) -> None:
-    """Of a read. An empty list could mean "none of them" as well as "no filter"."""
-    for name in _FILTERS:
-        if checked.get(name) == []:
-            raise InvalidArgument(
-                f"`{name}`: An empty list would match nothing. For no filter, leave it out or send "
-                "null."
-            )
 
 
 def _without_echo(

@@ -72,8 +72,6 @@ class Runner:
         try:
             operation = self._find(tool)
             checked = arguments.check(operation.model, operation.schema, given, self.settings.zone)
-            if operation.context is Snapshot:
-                arguments.refuse_empty_filters(checked)
             limit = deadline or self.deadline()
             return workers.within(limit, lambda: self._run(operation, checked, limit))
         except OutcomeUnknown:

@@ -1,7 +1,6 @@
 from zoneinfo import ZoneInfo
 
 import pytest
-from support import Notebook
 
 
 def years(notebook, name, *instants, **pins):
@@ -268,19 +267,23 @@ def test_a_write_that_is_not_in_force_today_says_so(notebook):
 @pytest.mark.parametrize(
     ("tool", "arguments", "name"),
     [
-        ("search_knowledge", {"query": "jar", "types": []}, "types"),
-        ("get_knowledge", {"names": ["Jar"], "types": "[]"}, "types"),
-        ("get_changes", {"around": []}, "around"),
-        ("review_knowledge", {"kinds": []}, "kinds"),
-        ("recall", {"query": "jar", "about": []}, "about"),
-        ("temporal_motifs", {"delta": "1d", "nodes": []}, "nodes"),
-        ("temporal_overlaps", {"labels": []}, "labels"),
+        ("search_knowledge", {"query": "jar"}, "types"),
+        ("get_knowledge", {"names": ["Jar"]}, "types"),
+        ("get_changes", {}, "around"),
+        ("review_knowledge", {}, "kinds"),
+        ("recall", {"query": "jar"}, "about"),
+        ("temporal_motifs", {"delta": "1d"}, "nodes"),
+        ("temporal_overlaps", {}, "labels"),
     ],
 )
-def test_an_empty_filter_is_refused_and_not_taken_for_none(open_store, tool, arguments, name):
-    error = Notebook(open_store().runner, "notes").refused(tool, **arguments)
+def test_an_empty_filter_is_no_filter(notebook, tool, arguments, name):
+    notebook.create_all("Jar", "Lid", "Shelf")
+    for _ in range(2):
+        notebook.connect("Jar", "REQUIRING", "Lid", label=notebook.known_at)
+    notebook.connect("Lid", "ENABLING", "Jar")
+    arguments = arguments | {"domain": "notes", "known_at": notebook.known_at}
 
-    assert f"`{name}`: An empty list" in str(error)
+    assert notebook.call(tool, **arguments, **{name: []}) == notebook.call(tool, **arguments)
 
 
 def test_a_write_takes_an_empty_list_and_a_pasted_session_id(notebook):
