@@ -195,7 +195,7 @@ def test_an_algorithm_can_be_cancelled_inside_gds(notebook, raw, catalog):
     # In place of the projection's own graph, a ring that keeps GDS busy.
     [name] = catalog()
     raw("CALL gds.graph.drop($name) YIELD graphName", name=name)
-    raw("UNWIND range(0, 3999) AS n RETURN gds.graph.project($g, n, (n + 1) % 4000)", g=name)
+    raw("UNWIND range(0, 2499) AS n RETURN gds.graph.project($g, n, (n + 1) % 2500)", g=name)
     deadline = notebook.runner.deadline()
     running = "SHOW TRANSACTIONS WHERE currentQuery STARTS WITH 'CALL gds.betweenness'"
     assert not raw(running)

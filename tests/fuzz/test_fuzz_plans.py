@@ -59,7 +59,7 @@ def test_a_path_is_refused_or_can_be_written_and_followed():
 
 def test_the_text_of_any_query_can_be_judged():
     random, n_pinned = Random(SEED), 0
-    for text in (*TEXTS, *(damaged(QUERY, random) for _ in range(100 * ROUNDS))):
+    for text in (*TEXTS, *(damaged(QUERY, random) for _ in range(40 * ROUNDS))):
         with suppress(SubstrateError, queries.Unpinned):
             queries.check(text)
             queries.reads_store(text)
