@@ -1,8 +1,10 @@
 """The log of what was learned: one entry for each entity or connection that a commit changed."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NotRequired, TypedDict, TypeVar
 
 from mcp_substrate.knowledge.views import (
@@ -80,8 +82,38 @@ class BeliefLog:
     def __init__(
         self, snapshot: Snapshot, domain: Domain, window: Interval, scope: Collection[int] | None
     ) -> None:
+        self._snapshot, self._domain, self._window, self._scope = snapshot, domain, window, scope
+
+    @cached_property
+    def _whole(self) -> "_Listing":
+        return _Listing(self._snapshot, self._domain, self._window, self._scope)
+
+    def __len__(self) -> int:
+        return len(self._whole.keys)
+
+    def items(self, position: Sequence[int] | None) -> Iterator[Item]:
+        """A first page lists the whole window, for the total. A later one lists only its part."""
+        if position is None:
+            yield from self._whole.items(0)
+            return
+        at, number = position
+        rest = Interval(at, self._window.end)
+        for stretch in changes.stretches(self._snapshot, self._domain, rest, _CHUNK):
+            listing = _Listing(self._snapshot, self._domain, stretch, self._scope)
+            yield from listing.items(bisect_left(listing.keys, (at, number)))
+
+
+class _Listing:
+    """Which entities and connections the commits of a window changed."""
+
+    def __init__(
+        self, snapshot: Snapshot, domain: Domain, window: Interval, scope: Collection[int] | None
+    ) -> None:
         self._snapshot = snapshot
-        versions, rows = changes.entries(snapshot, domain, window)
+        among = None
+        if scope is not None:
+            among = [i for entity in entities.load(snapshot, scope).values() for i in entity.family]
+        versions, rows = changes.entries(snapshot, domain, window, among)
         # Entities and connections take their ids from one sequence.
         self._versions = {
             (entry.at, entry.entity_id): entry
@@ -96,15 +128,13 @@ class BeliefLog:
             for key, parts in self._rows.items()
             if scope is None or any(p.source_id in scope and p.target_id in scope for p in parts)
         )
-        self._keys = sorted([*self._versions, *in_scope])
+        self.keys = sorted([*self._versions, *in_scope])
 
-    def __len__(self) -> int:
-        return len(self._keys)
-
-    def items(self, position: int | None) -> Iterator[Item]:
-        for start in range(position or 0, len(self._keys), _CHUNK):
-            for offset, change in enumerate(self._load(self._keys[start : start + _CHUNK])):
-                yield Item("changes", change, start + offset)
+    def items(self, first: int) -> Iterator[Item]:
+        for start in range(first, len(self.keys), _CHUNK):
+            keys = self.keys[start : start + _CHUNK]
+            for key, change in zip(keys, self._load(keys), strict=True):
+                yield Item("changes", change, key)
 
     def _load(self, keys: Sequence[tuple[Instant, int]]) -> Iterator[Change]:
         snapshot = self._snapshot

@@ -1,7 +1,8 @@
 """What commits did to a domain, and what differs between two instants."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from mcp_substrate.model import times
@@ -52,19 +53,37 @@ class Tally(NamedTuple):
 
 
 def entries(
-    snapshot: Snapshot, domain: Domain, window: Interval
+    snapshot: Snapshot, domain: Domain, window: Interval, among: list[int] | None
 ) -> tuple[list[VersionEntry], list[ConnectionEntry]]:
-    """Everything written to the domain in a window of transaction time, in no order."""
+    """What the domain, or some of its entities, gained in a window of transaction time."""
     if window.start > snapshot.known_at or window.end <= times.FIRST:
         return [], []
     bounds = {
         "domain_id": domain.id,
         "start": times.to_datetime(max(window.start, times.FIRST)),
         "last": times.to_datetime(min(window.end - 1, snapshot.known_at)),
+        "among": among,
     }
     versions = snapshot.value("changes/entities", **bounds)
     rows = snapshot.value("changes/connections", domain=domain.name, **bounds)
     return [VersionEntry(*raw) for raw in versions], [ConnectionEntry(*raw) for raw in rows]
+
+
+def stretches(
+    snapshot: Snapshot, domain: Domain, window: Interval, size: int
+) -> Iterator[Interval]:
+    """The window cut between commits. Each part touches about `size` entities, which doubles."""
+    start = max(window.start, times.FIRST)
+    while start < window.end:
+        commits = snapshot.value(
+            "changes/commit_sizes", domain_id=domain.id, start=times.to_datetime(start), limit=size
+        )
+        # Sessions begin and end in commits that touch no entity.
+        touched = accumulate(count or 1 for _, count in commits)
+        ends = (at + 1 for (at, _), sum_ in zip(commits, touched, strict=True) if sum_ >= size)
+        end = min(next(ends, window.end), window.end)
+        yield Interval(start, end)
+        start, size = end, size * 2
 
 
 def steps(snapshot: Snapshot, wanted: Iterable[VersionEntry]) -> dict[VersionEntry, Step]:

@@ -1,3 +1,8 @@
+import pytest
+
+from mcp_substrate.knowledge import belief_log
+
+
 def brief(reply):
     def side(view):
         return view and view.get("description", view["valid_to"])
@@ -67,3 +72,27 @@ def test_a_moved_boundary_is_logged_against_the_state_that_was_corrected(noteboo
     notebook.evolve("Home", "Pisa", reason="corrected", valid_from="2018")
 
     assert brief(notebook.call("get_changes"))[-1] == ("corrected", "Home", "Rome", "Pisa")
+
+
+@pytest.mark.parametrize("narrowed", [{}, {"around": ["Hive 0"]}, {"end": "the middle"}], ids=str)
+def test_later_pages_list_only_their_own_commits_and_miss_nothing(
+    notebook, open_store, monkeypatch, narrowed
+):
+    monkeypatch.setattr(belief_log, "_CHUNK", 2)
+    notebook.create_all(*(f"Hive {n}" for n in range(7)))
+    times = []
+    for n in range(1, 6):
+        notebook.connect("Hive 0", "CAUSING", f"Hive {n}")
+        notebook.begin("elsewhere").create(f"Wasp {n}")
+        notebook.begin("notes").evolve(f"Hive {n}", "Moved.")
+        times.append(notebook.known_at)
+    notebook.call("merge_knowledge", name="Hive 5", into="Hive 6")
+    arguments = {"domain": "notes", "known_at": notebook.known_at} | narrowed
+    if "end" in narrowed:
+        arguments["end"] = times[3]
+
+    pages = list(open_store(max_chars=4000).pages("get_changes", **arguments))
+
+    whole = open_store(max_chars=None).call("get_changes", **arguments)
+    assert len(pages) > 2
+    assert [change for page in pages for change in page["changes"]] == whole["changes"]
