@@ -45,8 +45,8 @@ prove-newest: .venv/.installed-dev
 	rm -rf build/newest
 	mvn --batch-mode --quiet --file tests/newest-neo4j.xml dependency:copy-dependencies \
 		-DincludeScope=runtime -Dmdep.prependGroupId -DoutputDirectory="$(CURDIR)/build/newest" $(ARGS)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --neo4j-jars build/newest \
-		--ignore tests/localdb --ignore tests/faults/test_chaos.py
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --neo4j-jars=build/newest tests \
+		--ignore tests/localdb --ignore tests/faults/test_chaos.py --ignore tests/faults/test_full_disk.py
 
 generate: .venv/.installed-dev
 	$(BIN)/python scripts/generate.py

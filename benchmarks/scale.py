@@ -8,6 +8,7 @@ keywords; memory_scale.py times it with the embedding model.
 
 import argparse
 import itertools
+import math
 import random
 import sys
 import time
@@ -18,12 +19,13 @@ import psutil
 from harness import machine, median_ms, table, throwaway_neo4j
 from knowledge import WEIGHTS, WORDS
 
-from mcp_substrate import Substrate
+from mcp_substrate import Substrate, TimedOut
 from mcp_substrate.registry import OPERATIONS
 
 BATCH = 2_000
 FIRST_DAY = datetime(2024, 1, 1, tzinfo=UTC)
 SLOW_MS = 300
+TIME_LIMIT_S = 60
 
 
 class Domain:
@@ -116,18 +118,26 @@ class Domain:
         takes = OPERATIONS[tool].schema["properties"]
         return {k: v for k, v in (here | {"projection": f"of{self.size}"}).items() if k in takes}
 
-    def time(self, tool, runs):
-        ready = iter([self.arguments(tool) for _ in range(runs + 1)])
-        return median_ms(lambda: self.store.call(tool, next(ready)), runs)
+    def time(self, tool):
+        """The first calls warm Java and the caches, and show how many the tool can afford."""
+
+        def median(runs, warm_up):
+            ready = iter([self.arguments(tool) for _ in range(runs + warm_up)])
+            return median_ms(lambda: self.store.call(tool, next(ready)), runs, warm_up)
+
+        try:
+            second = median(1, 1)
+            return second if second > SLOW_MS else median(15, 5)
+        except TimedOut:
+            return math.inf
 
 
 def every_tool(small, large):
     rows = []
     for tool in OPERATIONS:
-        # The first round warms Java, and shows how many runs the tool can afford.
-        runs = 1 if max(small.time(tool, 1), large.time(tool, 1)) > SLOW_MS else 15
-        few, many = small.time(tool, runs), large.time(tool, runs)
-        rows.append([f"`{tool}`", f"{few:,.0f}", f"{many:,.0f}", f"{many / few:.1f}×"])
+        few, many = small.time(tool), large.time(tool)
+        shown = [f"{ms:,.0f}" if ms < math.inf else f"over {TIME_LIMIT_S} s" for ms in (few, many)]
+        rows.append([f"`{tool}`", *shown, f"{many / few:.1f}×" if many < math.inf else ""])
         print(*rows[-1], file=sys.stderr)
     return table(["Tool, in ms", small.name, large.name, "Growth"], rows)
 
@@ -159,7 +169,7 @@ def main():
     parser.add_argument("--size", type=int, default=100_000)
     parser.add_argument("--soak-calls", type=int, default=20_000)
     options = parser.parse_args()
-    limits = {"read_timeout": 600, "max_result_chars": 40_000}
+    limits = {"read_timeout": TIME_LIMIT_S, "max_result_chars": 40_000}
     with (
         throwaway_neo4j() as (home, _),
         Substrate.open(home=home, embedding_model="none", **limits) as store,

@@ -2,10 +2,11 @@
 
 import os
 import socket
+import zipfile
 from contextlib import contextmanager
 
 from mcp_substrate.localdb import login
-from mcp_substrate.localdb.jvm import HOME_OPTION, MAIN_CLASS, Jvm, run_java
+from mcp_substrate.localdb.jvm import HOME_OPTION, Jvm, run_java
 from mcp_substrate.localdb.layout import Layout
 from mcp_substrate.localdb.readiness import await_url
 from mcp_substrate.store.address import Address
@@ -23,6 +24,13 @@ db.query.default_language=CYPHER_25
 """
 
 
+def main_class(jars):
+    """Its name differs between releases."""
+    [server] = jars.glob("org.neo4j.neo4j-[0-9]*.jar")
+    entry = zipfile.Path(server, "META-INF/services/org.neo4j.server.startup.EntryPoint")
+    return entry.read_text().split()[-1]
+
+
 @contextmanager
 def running(jars, home):
     layout = Layout(home)
@@ -33,7 +41,7 @@ def running(jars, home):
     layout.configuration.write_text(SETTINGS.format(port=port))
     options = [
         *os.environ["SUBSTRATE_JAVA_OPTIONS"].split(),
-        MAIN_CLASS,
+        main_class(jars),
         f"{HOME_OPTION}{layout.root}",
         f"--config-dir={layout.configuration.parent}",
         "--console-mode",
