@@ -25,6 +25,7 @@ from mcp_substrate.registry import OPERATIONS
 BATCH = 2_000
 FIRST_DAY = datetime(2024, 1, 1, tzinfo=UTC)
 SLOW_MS = 300
+MOST_GROWTH = 1.05
 TIME_LIMIT_S = 60
 
 
@@ -176,9 +177,12 @@ def main():
     ):
         small, large = Domain(store, options.size // 10), Domain(store, options.size)
         print(machine(), every_tool(small, large), sep="\n\n", flush=True)
-        print("\nResident MB during the soak:", *soak(small, options.soak_calls), flush=True)
+        resident = list(soak(small, options.soak_calls))
+        print("\nResident MB during the soak:", *resident, flush=True)
         for writers in (1, 8):
             print(f"Commits a second, {writers} writing: {commits_per_second(large, writers):.0f}")
+    if resident[-1] > resident[0] * MOST_GROWTH:
+        sys.exit("Memory grew during the soak.")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,8 @@ from mcp_substrate.model.errors import InvalidArgument, Unavailable
 
 _LONGEST_REPLY_BYTES = 1_000_000
 # Some chat templates put the opening tag in the prompt, so that only the closing one is answered.
-_THOUGHTS = re.compile(r"\A.*?</think>", re.S)
+# It then ends a line, which a mention of it inside a JSON string cannot.
+_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>|\A.*?</think>\s*\n", re.S)
 
 
 class ChatFailed(Unavailable):

@@ -1,7 +1,7 @@
 """Creating connections."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, NotRequired, TypedDict
+from typing import Annotated, Any, NotRequired
 
 from pydantic import ConfigDict
 
@@ -13,7 +13,13 @@ from mcp_substrate.knowledge.fields import (
     texts,
 )
 from mcp_substrate.knowledge.identity import Identity, Matcher
-from mcp_substrate.knowledge.views import ConnectionView, changes_of, connection_view, slim
+from mcp_substrate.knowledge.views import (
+    ConnectionBasics,
+    ConnectionView,
+    changes_of,
+    connection_view,
+    slim,
+)
 from mcp_substrate.model import history, intervals
 from mcp_substrate.model.errors import InvalidArgument, InvalidTime, NotFound
 from mcp_substrate.model.intervals import Interval, Segment
@@ -57,17 +63,9 @@ class NewConnection(Part):
     at: Annotated[Time | None, doc("For an event at one instant, in place of those two.")] = None
 
 
-class CreatedConnection(TypedDict):
+class CreatedConnection(ConnectionBasics):
     """Values that are unset are left out, so that a batch's reply fits."""
 
-    id: int
-    source: str
-    type: str
-    target: str
-    source_domain: str
-    target_domain: str
-    t_created: str
-    status: str
     created: bool
     label: NotRequired[str]
     note: NotRequired[str]

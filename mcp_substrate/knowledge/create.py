@@ -8,7 +8,7 @@ from pydantic import ConfigDict
 from rapidfuzz import fuzz, process
 
 from mcp_substrate.knowledge.fields import SessionDomain, domain_for, texts
-from mcp_substrate.knowledge.views import EntityView, changes_of, entity_view, slim
+from mcp_substrate.knowledge.views import EntityBasics, EntityView, changes_of, entity_view, slim
 from mcp_substrate.model import names, ontology
 from mcp_substrate.model.errors import InvalidTime, NameTaken
 from mcp_substrate.model.intervals import ALWAYS, Interval
@@ -54,21 +54,11 @@ class NewEntity(Part):
     distinct: Annotated[bool, doc("Allow a name that differs from another only by case.")] = False
 
 
-class CreatedEntity(TypedDict):
+class CreatedEntity(EntityBasics):
     """Keys that a caller can do without are left out when unset, so that a batch's reply fits."""
 
-    name: str
-    type: str
-    domain: str
-    description: str
-    sub_labels: list[str] | None
-    confidence: float | None
-    sources: list[str] | None
     t_created: None
-    t_valid: str | None
     score: None
-    ont_type: str
-    labels: list[str]
     similar: list[str]
     aliases: NotRequired[list[str]]
     valid_from: NotRequired[str]

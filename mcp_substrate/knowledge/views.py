@@ -29,7 +29,7 @@ class Belief(TypedDict):
     closed_note: str | None
 
 
-class EntityView(Span):
+class EntityBasics(TypedDict):
     name: str
     type: str
     domain: str
@@ -37,11 +37,14 @@ class EntityView(Span):
     sub_labels: list[str] | None
     confidence: float | None
     sources: list[str] | None
-    t_created: str
     t_valid: str | None
-    score: float | None
     ont_type: str
     labels: list[str]
+
+
+class EntityView(Span, EntityBasics):
+    t_created: str
+    score: float | None
     aliases: list[str]
     status: str
     expired: bool
@@ -49,21 +52,24 @@ class EntityView(Span):
     latest_version: int
 
 
-class ConnectionView(Span):
+class ConnectionBasics(TypedDict):
     id: int
     source: str
     type: str
     target: str
     source_domain: str
     target_domain: str
+    t_created: str
+    status: str
+
+
+class ConnectionView(Span, ConnectionBasics):
     label: str | None
     note: str | None
     confidence: float | None
     sources: list[str] | None
     properties: dict[str, Any] | None
     at: str | None
-    t_created: str
-    status: str
 
 
 class Slice(Reply):

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 _NUMBER_CHARS = 8
+_ELEMENT_CHARS = 4_000_000
 
 
 def batches(
@@ -31,6 +32,13 @@ def batches(
         held += chars(item)
     if batch:
         yield batch
+
+
+def element_batches(rows: Iterable[dict[str, Any]], most: int) -> Iterator[list[dict[str, Any]]]:
+    """Of nodes or edges, each with its properties under `values`."""
+    return batches(
+        rows, most, chars=lambda row: chars_in(row["values"].values()), most_chars=_ELEMENT_CHARS
+    )
 
 
 def chars_in(values: Iterable[object]) -> int:

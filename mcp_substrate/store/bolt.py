@@ -12,6 +12,7 @@ import neo4j
 from neo4j import exceptions
 
 from mcp_substrate.inference import Models
+from mcp_substrate.localdb import LocalDatabase
 from mcp_substrate.model.deadline import Deadline
 from mcp_substrate.model.errors import SubstrateError, Unavailable
 from mcp_substrate.model.records import Domain
@@ -104,8 +105,11 @@ class Transaction:
 class Bolt:
     """A pool of connections to one database."""
 
-    def __init__(self, address: Address, cache: Cache, models: Models) -> None:
+    def __init__(
+        self, address: Address, cache: Cache, models: Models, local: LocalDatabase | None = None
+    ) -> None:
         self.address = address
+        self._local = local
         self.cache = cache
         self.domains: dict[tuple[str, str], Domain] = {}
         self.models = models
@@ -160,6 +164,11 @@ class Bolt:
                 is_last = self._closing and not self._users
             if is_last:
                 self.driver.close()
+
+    def check_room(self) -> None:
+        """Refuse to add to a local Neo4j whose disk is nearly full."""
+        if self._local:
+            self._local.check_room()
 
     def check_server(self) -> str:
         """Log in, refuse a server that is too old for our statements, and say which it is."""

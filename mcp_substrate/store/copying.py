@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mcp_substrate.model.errors import SubstrateError
 from mcp_substrate.store import schema, upkeep
-from mcp_substrate.store.batching import batches, chars_in
+from mcp_substrate.store.batching import element_batches
 
 if TYPE_CHECKING:
     from mcp_substrate.store.bolt import Bolt, Transaction
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 Row: TypeAlias = dict[str, Any]
 
 _BATCH = 2_000
-_BATCH_CHARS = 4_000_000
 
 
 def pause(bolt: "Bolt") -> None:
@@ -65,11 +64,13 @@ def write(target: "Bolt", nodes: Iterable[Row], edges: Iterable[Row]) -> Iterato
     """Create what `read` gave. It yields how many elements each batch had."""
     deadline = upkeep.patience()
     new_ids: dict[int, int] = {}
-    for rows in batches(nodes, _BATCH, chars=_chars, most_chars=_BATCH_CHARS):
+    for rows in element_batches(nodes, _BATCH):
+        target.check_room()
         new_ids.update(target.run("scrub/create_nodes", deadline, rows=rows)[0]["ids"])
         yield len(rows)
     moved = (row | {"start": new_ids[row["start"]], "end": new_ids[row["end"]]} for row in edges)
-    for rows in batches(moved, _BATCH, chars=_chars, most_chars=_BATCH_CHARS):
+    for rows in element_batches(moved, _BATCH):
+        target.check_room()
         target.run("scrub/create_edges", deadline, rows=rows)
         yield len(rows)
 
@@ -84,7 +85,3 @@ def _to_fill(row: Row) -> Row:
         "values": values,
         "times": {key: text for key, text, *is_time in pairs if is_time},
     }
-
-
-def _chars(row: Row) -> int:
-    return chars_in(row["values"].values())

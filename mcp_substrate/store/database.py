@@ -102,11 +102,6 @@ class Database:
         if not isinstance(error, Contended):
             self.discard(bolt)
 
-    def check_room(self) -> None:
-        """Refuse a write that a local Neo4j's disk may have no room for."""
-        if self._address is None:
-            self.local.check_room()
-
     def close(self) -> None:
         """Close the connection. A local Neo4j runs on for its other clients."""
         self.models.backlog.close()
@@ -120,7 +115,8 @@ class Database:
         try:
             from mcp_substrate.store.bolt import Bolt
 
-            bolt = Bolt(self._address or self._start_local(), self.cache, self.models)
+            local = None if self._address else self.local
+            bolt = Bolt(self._address or self._start_local(), self.cache, self.models, local)
             bolt.check_server()
             if self._prepare:
                 schema.prepare(bolt)

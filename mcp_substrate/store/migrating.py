@@ -82,6 +82,7 @@ class Site:
 
     @contextmanager
     def _turn(self, job: str | None) -> Iterator[tuple["Transaction", Row]]:
+        self._bolt.check_room()
         with self._bolt.transaction(upkeep.patience(), write=True) as transaction:
             [row] = transaction.run("migrate/lock")
             if row["clock"]["migration"] != self._job:

@@ -151,6 +151,7 @@ class Restoration:
         deadline = upkeep.patience()
 
         def attempt(bolt: "Bolt") -> T:
+            bolt.check_room()
             with bolt.transaction(deadline, write=True) as transaction:
                 result = work(transaction, upkeep.lock(transaction))
                 transaction.commit()

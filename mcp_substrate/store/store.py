@@ -74,7 +74,6 @@ class Store:
 
         `session_id` is only a hint of the session that `work` will join.
         """
-        self.database.check_room()
         write = _Write(work, deadline, tool, session_id, max_chars)
         try:
             return self.persist(write.attempt, deadline)
@@ -138,6 +137,7 @@ class _Write(Generic[T]):
                 commit.expected_session = decode.session(clock[0]["session"])
             self._result = self._work(commit)
             if not commit.is_empty:
+                bolt.check_room()
                 commit.send(self._tool, self._request_id)
                 self._deadline.seal()
                 self.sent = True

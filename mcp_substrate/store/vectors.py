@@ -48,6 +48,7 @@ def obtain(
         if bolt.models.keeps_vectors:
             rows = [[*keys[i], found[i]] for i in texts]
             try:
+                bolt.check_room()
                 bolt.run(
                     "vectors/keep", Deadline(_KEEP_S), rows=rows, model=encoder.label, epoch=epoch
                 )

@@ -26,7 +26,7 @@ def scrub(store: Store, tell: OnCount) -> None:
         store.persist(copying.pause, upkeep.patience())
         old = database.connect(Deadline(None))
         try:
-            with closing(Bolt(address, database.cache, database.models)) as new:
+            with closing(Bolt(address, database.cache, database.models, database.local)) as new:
                 copying.copy(old, new, lambda done, total: tell("elements copied", done, total))
             workshop.hand_over()
         except BaseException:

@@ -220,8 +220,10 @@ def test_a_completion_is_read_in_each_form_that_servers_give_it():
 
     parts = [{"type": "thinking", "thinking": []}, {"type": "text", "text": "Yes."}]
     with scripted_model() as server:
-        for content in ("<think>{}</think>Yes.", "{}</think>Yes.", parts):
+        for content in ("<think>{}</think>Yes.", "{}</think>\n\nYes.", parts):
             assert said(content=content) == "Yes."
+        mention = '{"text": "It ends with </think> tags."}'
+        assert said(content=mention) == mention
         assert said(content=None) == ""
         with pytest.raises(Unavailable, match="cut off"):
             said("length", content='{"steps": [')

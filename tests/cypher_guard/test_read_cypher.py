@@ -38,7 +38,6 @@ def test_a_write_keyword_in_a_string_or_comment_does_not_stop_a_read(notebook):
         "CALL db.createLabel('Jar')",
         "CALL dbms.listConfig",
         "CALL db.clearQueryCaches",
-        "CALL gds.graph.list",
         "SHOW TRANSACTIONS",
         "SHOW SETTINGS",
         "SHOW USERS",
@@ -81,7 +80,11 @@ def test_a_listener_cannot_be_reached(notebook):
 def test_a_query_cannot_drop_or_make_a_gds_graph(needs_gds, notebook, raw):
     raw("RETURN gds.graph.project('mine', 1, 2)")
     try:
-        for query in ("CALL gds.graph.drop('mine')", "RETURN gds.graph.project('new', 1, 2)"):
+        for query in (
+            "CALL gds.graph.list",
+            "CALL gds.graph.drop('mine')",
+            "RETURN gds.graph.project('new', 1, 2)",
+        ):
             assert notebook.refused("read_cypher", query=query).code == "read_only"
         assert raw("RETURN gds.graph.exists('mine') AS mine, gds.graph.exists('new') AS new") == [
             {"mine": True, "new": False}

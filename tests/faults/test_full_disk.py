@@ -48,6 +48,22 @@ def test_on_a_nearly_full_disk_writes_are_refused_and_reads_go_on(database, stor
     assert "refused" not in domains(store)
 
 
+def test_a_restore_stops_short_of_a_full_disk(database, store, monkeypatch, tmp_path):
+    store.export(tmp_path / "archive")
+    endpoint = database.start()
+    with neo4j.GraphDatabase.driver(endpoint.url, auth=("neo4j", endpoint.password)) as driver:
+        driver.execute_query("MATCH (n) DETACH DELETE n")
+
+    with Substrate.open(home=database.home, embedding_model="none") as emptied:
+        monkeypatch.setattr(space, "TO_WRITE_MB", shutil.disk_usage(database.home).total)
+        with pytest.raises(Unavailable, match="MB free"):
+            emptied.restore(tmp_path / "archive")
+        monkeypatch.undo()
+        emptied.restore(tmp_path / "archive")
+
+        assert "kept" in domains(emptied)
+
+
 def test_a_start_on_a_full_disk_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr(space, "TO_START_MB", shutil.disk_usage(tmp_path).total)
 

@@ -48,7 +48,7 @@ def test_the_installed_command_answers_a_client_with_nothing_on_its_path(environ
     assert [domain["name"] for domain in domains.structured_content["result"]] == ["garden"]
 
 
-def test_a_sound_set_up_passes_and_its_database_is_left_empty(environment, raw):
+def test_a_sound_set_up_passes_and_its_database_is_left_empty(needs_gds, environment, raw):
     install("cursor", env=environment)
 
     report = doctor(env=environment)

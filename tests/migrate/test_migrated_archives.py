@@ -10,10 +10,11 @@ from mcp_substrate.transfer.migrate import commands
 
 
 @pytest.mark.parametrize("origin", ["0.7.1", "tangled"])
-def test_a_migrated_store_is_erased_and_restored_whole(
+def test_a_migrated_store_is_restored_whole_and_can_still_go_back(
     origin, address, open_store, raw, wipe, shared_data, tmp_path
 ):
     load(raw, tangled(23) if origin == "tangled" else recorded(shared_data, origin))
+    original = stored(raw)
     with commands.opened(Settings(address, tmp_path)) as migrator:
         migrator.up()
     notebook = open_store()
@@ -34,6 +35,10 @@ def test_a_migrated_store_is_erased_and_restored_whole(
     substrate.restore(tmp_path / "all")
 
     assert content(raw) == migrated
+    with commands.opened(Settings(address, tmp_path)) as migrator:
+        migrator.down(as_found=True)
+    raw("DROP INDEX knowledge_index IF EXISTS")
+    assert stored(raw) == original
 
 
 def test_what_was_set_aside_of_an_edge_goes_with_either_end(address, open_store, raw, tmp_path):

@@ -1,11 +1,14 @@
 """What one call may carry, through each door."""
 
 import json
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 
 import pytest
 from door_clients import piped
 
+from mcp_substrate.model.deadline import Deadline
 from mcp_substrate.registry import limits
 
 
@@ -34,6 +37,50 @@ def test_a_call_past_a_limit_is_refused_by_naming_it(notebook, arguments, said):
 
     assert error.code == "invalid_argument"
     assert said in str(error)
+
+
+@pytest.mark.parametrize("shape", [lambda x: [x] * 100, lambda x: dict.fromkeys(range(100), x)])
+def test_a_refusal_takes_memory_and_time_for_the_limit_and_not_for_the_call(notebook, shape):
+    trillion = reduce(lambda inner, _: shape(inner), range(6), "x")
+    tracemalloc.start()
+    try:
+        error = notebook.refused("read_cypher", query="RETURN 1", params={"all": trillion})
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+    assert "at most 1,000,000 values" in str(error)
+    assert peak < 1 << 20
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("read_cypher", {"query": "UNWIND range(1, 1000000000000) AS n RETURN max(n % 7)"}),
+        ("temporal_motifs", {"domain": "notes", "delta": "1d", "pattern": "ab,ab,ab,ab,ab,ab"}),
+    ],
+    ids=["query", "kernel"],
+)
+def test_others_read_and_write_while_a_call_runs_away(notebook, tool, arguments):
+    notebook.create_all("Ping", "Pong")
+    event = {"source": "Ping", "type": "INFORMING", "target": "Pong", "at": "2020-01-01"}
+    notebook.call("create_connections", connections=[event] * 500)
+    count = {"domain": "notes", "delta": "1d", "pattern": "ab,ab"}
+    assert notebook.call("temporal_motifs", **count)["total"] == 500 * 499 // 2
+    endless = Deadline(None)
+
+    with ThreadPoolExecutor() as pool:
+        runaway = pool.submit(notebook.runner.call, tool, arguments, endless)
+        try:
+            for n in range(10):
+                notebook.evolve("Ping", f"Seen {n} times.")
+                assert notebook.call("temporal_motifs", **count)["total"] == 500 * 499 // 2
+                assert notebook.call("read_cypher", query="RETURN 1 AS n")["result"] == [{"n": 1}]
+            assert not runaway.done()
+        finally:
+            endless.cancel()
+
+    assert "cancelled" in str(runaway.exception())
 
 
 def test_a_value_that_holds_itself_is_refused(notebook):

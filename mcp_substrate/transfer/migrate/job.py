@@ -17,7 +17,7 @@ from mcp_substrate.model import names
 from mcp_substrate.model.errors import NameTaken, SubstrateError, Unavailable, UnknownFormat
 from mcp_substrate.model.times import Instant
 from mcp_substrate.store import migrating, schema
-from mcp_substrate.store.batching import batches, chars_in
+from mcp_substrate.store.batching import batches, element_batches
 from mcp_substrate.store.migrating import Row, Site
 from mcp_substrate.transfer.migrate import backups, migration, rows
 from mcp_substrate.transfer.migrate.reports import Direction, StepReport
@@ -26,7 +26,6 @@ from mcp_substrate.transfer.reports import OnCount
 Phase: TypeAlias = Literal["backing_up", "setting_aside", "writing", "clearing", "undoing"]
 
 BATCH = 5_000
-_BATCH_CHARS = 4_000_000
 _MOST_READINGS = 3
 
 
@@ -195,7 +194,7 @@ class Work:
         site.make_way(self._job.source, self._job.target)
 
         def send(found: Iterator[Row], write: Callable[[list[Row], str], None]) -> None:
-            for batch in batches(found, BATCH, chars=_chars, most_chars=_BATCH_CHARS):
+            for batch in element_batches(found, BATCH):
                 job = replace(self._job, written=self._job.written + len(batch))
                 write(batch, str(job))
                 self._job = job
@@ -215,7 +214,3 @@ class Work:
             self._job.target, **rows.split(kept.get("clock", {}) | {"epoch": uuid.uuid4().hex})
         )
         return self._job.report(kept["counts"], kept["findings"])
-
-
-def _chars(row: Row) -> int:
-    return chars_in(row["values"].values())
