@@ -1,6 +1,6 @@
 """Every tool on a small domain and on one ten times the size; commits a second; and a soak.
 
-    python benchmarks/scale.py [--size 100000] [--soak-calls 20000]
+    python benchmarks/scale.py [soak] [tools] [--size 100000] [--soak-calls 20000]
 
 Both domains are in one store, and have two dated connections for each entity. Search is by
 keywords; memory_scale.py times it with the embedding model.
@@ -155,34 +155,41 @@ def commits_per_second(domain, writers, seconds=10):
         return sum(pool.map(write, [time.monotonic() + seconds] * writers)) / seconds
 
 
-def soak(domain, calls):
-    """The process's resident MB after each fifth of a mix of reads and writes."""
+def soak(domain, calls, neo4j_pid):
+    """Our resident MB and Neo4j's, after each fifth of a mix of reads and writes."""
     mix = ["get_knowledge", "search_knowledge", "recall", "temporal_reachability", "whats_true"]
     tools = itertools.cycle([*mix, "confirm_knowledge", *mix, "evolve_knowledge"])
     for _ in range(5):
         for tool in itertools.islice(tools, calls // 5):
             domain.store.call(tool, domain.arguments(tool))
-        yield psutil.Process().memory_info().rss >> 20
+        yield [psutil.Process(pid).memory_info().rss >> 20 for pid in (None, neo4j_pid)]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["soak", "tools"])
     parser.add_argument("--size", type=int, default=100_000)
     parser.add_argument("--soak-calls", type=int, default=20_000)
     options = parser.parse_args()
     limits = {"read_timeout": TIME_LIMIT_S, "max_result_chars": 40_000}
     with (
-        throwaway_neo4j() as (home, _),
+        throwaway_neo4j() as (home, endpoint),
         Substrate.open(home=home, embedding_model="none", **limits) as store,
     ):
-        small, large = Domain(store, options.size // 10), Domain(store, options.size)
-        print(machine(), every_tool(small, large), sep="\n\n", flush=True)
-        resident = list(soak(small, options.soak_calls))
-        print("\nResident MB during the soak:", *resident, flush=True)
-        for writers in (1, 8):
-            print(f"Commits a second, {writers} writing: {commits_per_second(large, writers):.0f}")
-    if resident[-1] > resident[0] * MOST_GROWTH:
-        sys.exit("Memory grew during the soak.")
+        small = Domain(store, options.size // 10)
+        print(machine())
+        # First, or it could grow unseen into the memory that larger jobs have freed.
+        if "soak" in options.parts:
+            ours, java = zip(*soak(small, options.soak_calls, endpoint.pid), strict=True)
+            print("Resident MB during the soak:", *ours, "and Neo4j's:", *java, flush=True)
+            if ours[-1] > ours[0] * MOST_GROWTH:
+                sys.exit("Memory grew during the soak.")
+        if "tools" in options.parts:
+            large = Domain(store, options.size)
+            print(every_tool(small, large), flush=True)
+            for writers in (1, 8):
+                rate = commits_per_second(large, writers)
+                print(f"Commits a second, {writers} writing: {rate:.0f}")
 
 
 if __name__ == "__main__":

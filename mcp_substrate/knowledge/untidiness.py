@@ -7,7 +7,7 @@ from mcp_substrate.knowledge.findings import Finding, Reviewer
 from mcp_substrate.model import terms, times
 from mcp_substrate.model.records import Entity
 from mcp_substrate.search import resemblance
-from mcp_substrate.store import connections, doubts, entities
+from mcp_substrate.store import doubts, entities
 
 _LOW_CONFIDENCE = 0.5
 _RELATED = 0.25
@@ -33,11 +33,11 @@ class Survey:
     def _neighbours(self) -> dict[int, set[int]]:
         """By every believed connection, whenever it holds."""
         found = defaultdict(set)
-        rows = connections.touching(self._snapshot, self._current, "believed")
-        for row in connections.visible(self._snapshot, rows):
-            source, target = row.value.ends
-            found[source].add(target)
-            found[target].add(source)
+        pairs = doubts.pairs(self._snapshot, self._current)
+        others = entities.load(self._snapshot, (other for _, other in pairs))
+        for one, other in pairs:
+            if others[other].status != "wrong":
+                found[one].add(other)
         return found
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The evidence that a review starts from. None of it needs a pass over a whole domain."""
+"""The evidence that a review starts from."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -42,6 +42,12 @@ def supports(snapshot: Snapshot, ids: Iterable[int]) -> list[Connection]:
 def contradictions(snapshot: Snapshot, domain: Domain) -> list[Row[Connection]]:
     raw = snapshot.value("review/contradictions", domain=domain.name)
     return sorted(map(decode.connection, raw), key=lambda row: row.value.id)
+
+
+def pairs(snapshot: Snapshot, ids: Iterable[int]) -> list[tuple[int, int]]:
+    """Each of these entities with the other end of each of its believed connections."""
+    [row] = snapshot.run("review/pairs", ids=list(ids))
+    return list(zip(row["ids"], row["others"], strict=True))
 
 
 def expired(snapshot: Snapshot, domain: Domain) -> list[int]:
