@@ -92,7 +92,8 @@ def evolve_knowledge(world, session_id, name, domain=None, reason="changed", **g
     renamed = world.update(thing, name=new_name, aliases=aliases)
     undated = not given.keys() & {"valid_from", "valid_to", "during", "valid_at"}
     restates = thing.cells[world.day] or "description" not in given
-    if undated and restates and content == thing.versions[base.value - 1].content:
+    renames = (new_name, aliases) != (thing.name, thing.aliases)
+    if renames and undated and restates and content == thing.versions[base.value - 1].content:
         reason, content, cells = "renamed", thing.content(world.day), thing.cells
         days = thing.state(world.day).days
     after = _append(world, renamed, reason, content, given.get("note"), cells)
