@@ -199,6 +199,7 @@ def _read(notebook, tool, arguments):
 def _facts(reply):
     """A reply without what may change: rankings, and advice on what to call today."""
     reply = {key: value for key, value in reply.items() if key != "next_cursor"}
+    reply["notice"] = "notice" in reply
     if "findings" in reply:
         reply["findings"] = [finding | {"call": None} for finding in reply["findings"]]
     if any(entity["score"] for entity in reply.get("entities", ())):
