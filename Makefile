@@ -5,16 +5,17 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python;
 	&& echo $$python && break; done)
 BIN := .venv/bin
 LONG := $(BIN)/pytest -s --timeout 0 -m ""
+WORKERS := --numprocesses 2 --dist loadfile --no-loadscope-reorder
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard accel/*.pyx accel/*.pxi)
 
 .PHONY: demo test lint generate install bundle conformance
-.PHONY: prove prove-model prove-faults prove-transfer prove-inputs prove-kernels prove-newest
+.PHONY: prove prove-long prove-model prove-faults prove-transfer prove-inputs prove-kernels prove-newest
 
 demo: .venv/.installed
 	@$(BIN)/mcp-substrate demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest $(WORKERS) $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -22,7 +23,10 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-prove: prove-model prove-faults prove-transfer prove-inputs prove-kernels prove-newest
+prove: prove-long prove-model prove-faults prove-transfer prove-inputs prove-kernels prove-newest
+
+prove-long: .venv/.installed-dev
+	$(BIN)/pytest -m long
 
 prove-model: .venv/.installed-dev
 	SUBSTRATE_TEST_WRITES=10000 $(LONG) tests/properties/test_against_naive_model.py
@@ -45,7 +49,7 @@ prove-newest: .venv/.installed-dev
 	rm -rf build/newest
 	mvn --batch-mode --quiet --file tests/newest-neo4j.xml dependency:copy-dependencies \
 		-DincludeScope=runtime -Dmdep.prependGroupId -DoutputDirectory="$(CURDIR)/build/newest" $(ARGS)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --neo4j-jars=build/newest tests \
+	$(BIN)/pytest $(WORKERS) --neo4j-jars=build/newest tests \
 		--ignore tests/localdb --ignore tests/faults/test_chaos.py --ignore tests/faults/test_full_disk.py
 
 generate: .venv/.installed-dev

@@ -39,6 +39,12 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest folders first and the quickest last, so that both workers end together."""
+    rank = {"faults": -1, "properties": -1, "localdb": -1, "kernels": 1, "model": 1}
+    items.sort(key=lambda item: rank.get(item.path.parent.name, 0))
+
+
 @pytest.fixture(scope="session")
 def address(request, tmp_path_factory):
     """Where the tests' Neo4j listens."""

@@ -259,6 +259,7 @@ def test_neo4j_outlives_its_supervisor_and_stops_only_once_unused(database, monk
     assert database.status() is None
 
 
+@pytest.mark.long
 def test_a_lost_password_is_explained_and_the_advice_keeps_the_data(database):
     query(database.start(), "CREATE (:Kept)")
     root = database.home / "neo4j"
@@ -296,6 +297,7 @@ def test_stop_calls_off_a_start(fresh):
             start.result(WAIT_S)
 
 
+@pytest.mark.long
 def test_a_store_whose_creation_was_cut_short_is_created_anew(fresh):
     reports = []
     with ThreadPoolExecutor() as pool:

@@ -9,7 +9,7 @@ from mcp_substrate.registry.settings import Settings
 from mcp_substrate.transfer.migrate import commands
 
 
-@pytest.mark.parametrize("origin", ["0.7.1", "tangled"])
+@pytest.mark.parametrize("origin", [pytest.param("0.7.1", marks=pytest.mark.long), "tangled"])
 def test_a_migrated_store_is_restored_whole_and_can_still_go_back(
     origin, address, open_store, raw, wipe, shared_data, tmp_path
 ):

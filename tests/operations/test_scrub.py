@@ -35,6 +35,7 @@ def raw_of(database):
     return run
 
 
+@pytest.mark.long
 def test_after_a_scrub_the_text_is_in_no_file_and_all_else_is_kept(tmp_path, monkeypatch):
     database = LocalDatabase(tmp_path, gds=False)
     settings = Settings(home=tmp_path, timeout_s=None, embedding_model="none")

@@ -94,6 +94,7 @@ def test_unsorted_email_keeps_its_repeats_and_the_order_of_its_ties(
     assert [reply["counts"] for reply in found] == due
 
 
+@pytest.mark.long
 def test_bitcoin_ratings_aggregate_as_numbers(substrate, shared_data):
     path = shared_data("soc-sign-bitcoinotc.csv.gz")
     ratings = defaultdict(list)
