@@ -21,6 +21,16 @@ def shown_url(url: str) -> str:
     return re.sub(r"(?<=//).*@|^[^/]*@", "", url)
 
 
+def driver_url(url: str) -> str:
+    """The URL, or a ValueError if it holds a login.
+
+    The driver takes a login with a / or # in it for a host and port, and logs those.
+    """
+    if "@" in url:
+        raise ValueError("The URL holds a login.")
+    return url
+
+
 class ConnectionLost(Unavailable):
     """The server went away. Connecting again may help."""
 

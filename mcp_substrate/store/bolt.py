@@ -22,6 +22,7 @@ from mcp_substrate.store.address import (
     Contended,
     Halted,
     StatementFailed,
+    driver_url,
     shown_url,
 )
 from mcp_substrate.store.cache import Cache
@@ -120,11 +121,8 @@ class Bolt:
         routed = address.url.startswith("neo4j")
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager() if routed else None
         try:
-            if "@" in address.url:
-                # The driver takes a login with a / or # in it for a host and port, and logs those.
-                raise ValueError
             self.driver = neo4j.GraphDatabase.driver(
-                address.url,
+                driver_url(address.url),
                 auth=(address.username, address.password),
                 connection_timeout=_CONNECT_TIMEOUT_S,
                 connection_acquisition_timeout=_CONNECT_TIMEOUT_S,

@@ -8,7 +8,7 @@ import neo4j
 from neo4j import exceptions
 
 from mcp_substrate.model.errors import Unavailable
-from mcp_substrate.store.address import Address, shown_url
+from mcp_substrate.store.address import Address, driver_url, shown_url
 from mcp_substrate.store.statements import portable
 from mcp_substrate.store.values import to_json
 
@@ -75,7 +75,7 @@ def reading(address: Address) -> Iterator[Foreign]:
 def _driver(address: Address) -> neo4j.Driver:
     try:
         return neo4j.GraphDatabase.driver(
-            address.url,
+            driver_url(address.url),
             auth=(address.username, address.password),
             connection_timeout=_CONNECT_TIMEOUT_S,
             telemetry_disabled=True,
