@@ -26,7 +26,8 @@ log = logging.getLogger(__name__)
 _DRAFTS = "data.import-*"
 _EXPECTED, _ACCEPTED = "expected-log", "accepted"
 _COMMAND = (
-    "-Xmx1g",
+    # Most of what it allocates is dropped at once, while it parses times.
+    *("-Xms1g", "-Xmx1g", "-Xmn600m"),
     "org.neo4j.cli.AdminTool",
     *("database", "import", "full", "neo4j"),
     "--id-type=actual",

@@ -89,8 +89,7 @@ def _table(
             elif cells == header or _is_filler(text, cells, width, delimiter):
                 continue
             elif len(cells) == width:
-                # The garbage collector stops tracking a tuple of strings, but never a list.
-                yield line, len(text), tuple(cells)
+                yield line, len(text), cells
             elif len(cells) > width and not _filled(cells[width:]):
                 yield line, len(text), cells[:width]
             else:

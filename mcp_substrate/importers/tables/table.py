@@ -44,19 +44,26 @@ class Table:
 
 
 def chunked(records: Iterable[Record]) -> Iterator[Chunk]:
+    """The good records must be of one width."""
     lines: list[int] = []
-    rows: list[Sequence[Any]] = []
+    # In one list, because the garbage collector would scan a list for each row again and again.
+    flat: list[Any] = []
     bad: list[BadRow] = []
     chars = 0
+
+    def chunk() -> Chunk:
+        width = len(flat) // max(len(lines), 1)
+        return Chunk(lines, [flat[n::width] for n in range(width)], bad)
+
     for line, length, cells in records:
         if isinstance(cells, str):
             bad.append(BadRow(line=line, reason=cells))
         else:
             lines.append(line)
-            rows.append(cells)
+            flat += cells
         chars += length
         if len(lines) + len(bad) >= CHUNK_ROWS or chars >= _CHUNK_CHARS:
-            yield Chunk(lines, list(zip(*rows, strict=True)), bad)
-            lines, rows, bad, chars = [], [], [], 0
+            yield chunk()
+            lines, flat, bad, chars = [], [], [], 0
     if lines or bad:
-        yield Chunk(lines, list(zip(*rows, strict=True)), bad)
+        yield chunk()

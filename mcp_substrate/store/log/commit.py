@@ -1,6 +1,7 @@
 """One write: what it may read, what it has staged, and its entry in the log of commits."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from mcp_substrate.model import intervals, rights, times
@@ -144,11 +145,17 @@ class Commit(Snapshot):
 
     def send(self, tool: str, request_id: str) -> ChainHead:
         """Run what is staged, and record the commit."""
-        record = self.seal(tool, request_id)
         property_names.add_copies(self.transaction, self.staged)
-        self.transaction.run_together(
-            self.staged.by_statement() | {"store/clock/record": [record]}, at=self.moment
-        )
+        unsent = self.staged.by_statement()
+        if self.staged.connection_columns:
+            # An import's rows are many, so they are hashed while Neo4j writes them.
+            with ThreadPoolExecutor(1) as pool:
+                sealing = pool.submit(self.seal, tool, request_id)
+                self.transaction.run_together(unsent, at=self.moment)
+            record, unsent = sealing.result(), {}
+        else:
+            record = self.seal(tool, request_id)
+        self.transaction.run_together(unsent | {"store/clock/record": [record]}, at=self.moment)
         return ChainHead(record["seq"], record["hash"])
 
     def seal(self, tool: str, request_id: str) -> dict[str, Any]:
