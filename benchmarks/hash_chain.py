@@ -1,6 +1,6 @@
 """What the hash chain costs a write and an import, and how long verify and a migration take.
 
-    python benchmarks/hash_chain.py [--events 200000] [--writes 600]
+    python benchmarks/hash_chain.py [--events 100000] [--writes 600]
 
 Runs with the chain and without it take turns in one process, on one Neo4j. Without it, nothing is
 hashed, a commit stores no digests, and the home notes no head.
@@ -26,6 +26,7 @@ from mcp_substrate.store.log.noted_head import NotedHead
 from mcp_substrate.store.log.staged import Staged
 
 ROWS_PER_COMMIT = 50_000
+ROUNDS = 5
 
 
 @contextmanager
@@ -86,7 +87,7 @@ def compared(job: str, timings: dict[bool, list[float]]) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--events", type=int, default=200_000)
+    parser.add_argument("--events", type=int, default=100_000)
     parser.add_argument("--writes", type=int, default=600)
     options = parser.parse_args()
     print(machine())
@@ -111,7 +112,7 @@ def main() -> None:
         for n in range(options.writes):
             with chain(is_on := n % 2 == 1):
                 writes[is_on].append(seconds(write, n))
-        for n, is_on in enumerate((False, True, True, False)):
+        for n, is_on in enumerate(ROUNDS * (False, True, True, False)):
             with chain(is_on):
                 imports[is_on].append(seconds(store.import_file, path, f"events {n}"))
     rows = [compared("A write", writes), compared(f"{options.events:,} events", imports)]

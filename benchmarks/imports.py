@@ -1,9 +1,9 @@
 """Importing the generated events of temporal.py, beside TGMS, and the first queries afterwards.
 
-    python benchmarks/imports.py [--events 1000000] [--empty-only]
+    python benchmarks/imports.py [--events 1000000]
 
 Each step is a process of its own, which times its public call. Ours reads a CSV file, and TGMS is
-handed events that are already in memory. Ten million events need about 6 GB of disk.
+handed events that are already in memory.
 """
 
 import argparse
@@ -15,8 +15,11 @@ import numpy as np
 from harness import machine, peer, table, throwaway_neo4j
 from temporal import HERE, Worker, synthetic
 
+EMPTY = "empty"
+"""The domain of the first import."""
 
-def steps(data, home, empty_only):
+
+def steps(data, home):
     """The name, the milliseconds and our peak of memory in bytes, of each."""
     file, count = home / "events.csv", len(data.events)
     np.savetxt(file, data.events, "%d", ",", header="source,target,at", comments="")
@@ -34,11 +37,9 @@ def steps(data, home, empty_only):
             sys.exit(f"{name}: {stored} connections were added, not {expected}.")
         return name, ms, peak
 
-    yield load("Import into an empty store", "empty", count)
-    ms, reached, peak = ours("empty", "reach", source=data.source)
+    yield load("Import into an empty store", EMPTY, count)
+    ms, reached, peak = ours(EMPTY, "reach", source=data.source)
     yield "First query after it, in a new process", ms, peak
-    if empty_only:
-        return
     with ExitStack() as stack:
         python = peer("imports", "tgms==0.8.0", "pandas") / "python"
         command = [python, HERE / "temporal_peers.py", "tgms"]
@@ -56,11 +57,10 @@ def steps(data, home, empty_only):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--events", type=int, default=1_000_000)
-    parser.add_argument("--empty-only", action="store_true", help="only the first two steps")
     options = parser.parse_args()
     rows = []
     with throwaway_neo4j() as (home, _):
-        for name, ms, peak in steps(synthetic("", options.events), home, options.empty_only):
+        for name, ms, peak in steps(synthetic("", options.events), home):
             rows.append([name, f"{ms / 1000:.1f}", peak >> 20 if peak else ""])
             print(*rows[-1], file=sys.stderr)
     print(table([f"{options.events:,} events", "Seconds", "Peak MB"], rows), machine(), sep="\n\n")

@@ -1,6 +1,7 @@
 """`ask`, `remember`'s inferences and `consolidate`, with a real language model.
 
-    python benchmarks/real_model.py --llm-url URL [--ask DATA_FOLDER] [--everyday FILE] [--stores N]
+    python benchmarks/real_model.py --llm-url URL [--ask DATA_FOLDER] [--infer FILE]
+        [--consolidate FILE] [--stores N]
 
 DATA_FOLDER has CollegeMsg.txt.gz and tgms-collegemsg-dev.json. FILE is as for everyday.py.
 """
@@ -51,8 +52,11 @@ def ask(store, data, home):
         is_answer = report["worded_by"] == "model"
         outcome = "refused" if not is_answer else "right" if is_right(question, report) else "wrong"
         outcomes[outcome] += 1
+        if report["worded_by"] == "plan":
+            outcomes["refused, with bare results"] += 1
+            outcomes["refused, with the right value among them"] += is_right(question, report)
         shown = {key: report[key] for key in ("answer", "steps", "claims", "notices")}
-        print(outcome, question["id"], question["gold"], json.dumps(shown)[:1500], flush=True)
+        print(outcome, question["id"], question["gold"], json.dumps(shown)[:2500], flush=True)
     return outcomes
 
 
@@ -70,9 +74,24 @@ def infer(store, stores):
                 seen[f"inferred {verdict}"] += 1
                 print(verdict, repr(memory["text"]), "for", repr(texts[name]), flush=True)
             texts[reply["name"]] = memory["text"]
-        for synthesis in store.consolidate(one["id"])["syntheses"]:
-            seen["syntheses"] += 1
+    return seen
+
+
+def consolidate(store, stores, home):
+    """Each synthesis is printed with its sources, for a reader to judge."""
+    seen = Counter(clusters=0, syntheses=0)
+    for one in stores:
+        domain, names, texts = f"{one['id']} to consolidate", {}, {}
+        with Substrate.open(home=home) as without_model:
+            for memory in one["memories"]:
+                replaced = [names[memory["replaces"]]] if memory["replaces"] else None
+                reply = without_model.remember(memory["text"], domain=domain, contradicts=replaced)
+                names[memory["id"]], texts[reply["name"]] = reply["name"], memory["text"]
+        report = store.consolidate(domain)
+        seen.update({key: len(report[key]) for key in seen})
+        for synthesis in report["syntheses"]:
             print(synthesis["content"], [texts[name] for name in synthesis["sources"]], flush=True)
+        print(*report["notices"], sep="\n")
     return seen
 
 
@@ -81,18 +100,24 @@ def main():
     parser.add_argument("--llm-url", required=True)
     parser.add_argument("--llm-model", default="default")
     parser.add_argument("--ask", type=Path)
-    parser.add_argument("--everyday", type=Path)
+    parser.add_argument("--infer", type=Path)
+    parser.add_argument("--consolidate", type=Path)
     parser.add_argument("--stores", type=int)
     options = parser.parse_args()
     model = {"llm_url": options.llm_url, "llm_model": options.llm_model}
+
+    def stores_in(file):
+        return json.loads(file.read_text("utf-8"))["stores"][: options.stores]
+
     with (
         throwaway_neo4j() as (home, _),
         Substrate.open(home=home, timezone="UTC", read_timeout=MODEL_TIMEOUT_S, **model) as store,
     ):
-        counts = ask(store, options.ask, home) if options.ask else {}
-        if options.everyday:
-            stores = json.loads(options.everyday.read_text("utf-8"))["stores"]
-            counts = {**counts, **infer(store, stores[: options.stores])}
+        counts = dict(ask(store, options.ask, home)) if options.ask else {}
+        if options.infer:
+            counts.update(infer(store, stores_in(options.infer)))
+        if options.consolidate:
+            counts.update(consolidate(store, stores_in(options.consolidate), home))
     print(table(["", "Count"], list(counts.items())))
 
 

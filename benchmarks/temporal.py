@@ -227,7 +227,9 @@ class Run:
                 OURS: self.ours(stack, "intervals", paged=True),
                 TGMS: self.tgms(stack, "intervals"),
             }
-            total = int((was ^ is_).sum())
+            # A node begins with its first edge.
+            old, all_ = (np.unique(events[starts <= instant, :2]) for instant in (one, other))
+            total = int((was ^ is_).sum()) + len(all_) - len(old)
             self.compare("difference", "difference", two, total, one=one, other=other)
 
 

@@ -87,7 +87,10 @@ class Tgms:
     def difference(self, one, other):
         return self._job(
             "diff_snapshots",
-            lambda reply: reply["edges_added_total"] + reply["edges_removed_total"],
+            lambda reply: sum(
+                reply[f"{change}_total"]
+                for change in ("nodes_added", "edges_added", "edges_removed")
+            ),
             t1=one * US,
             t2=other * US,
             limit=50,

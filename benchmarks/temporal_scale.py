@@ -2,44 +2,28 @@
 
     python benchmarks/temporal_scale.py [--events 10000000] [--keep FOLDER]
 
-Ten million events need about 5 GB of disk. With --keep, later runs skip the import.
+Ten million events need about 6 GB of disk. With --keep, later runs skip the import.
 """
 
 import argparse
 import shutil
 import sys
-import tempfile
-import time
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 
-import numpy as np
+import imports
 from harness import machine, median_ms, table, throwaway_neo4j
 from temporal import scan, synthetic
 from temporal_substrate import Ours
 from temporal_worker import Job
 
-from mcp_substrate import Substrate
-
 
 def load(home, data):
     if (receipt := home / f"{data.name}.loaded").exists():
         return
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Substrate.open(home=home, embedding_model="none") as store,
-    ):
-        np.savetxt(
-            file := Path(folder, "events.csv"),
-            data.events,
-            "%d",
-            ",",
-            header="source,target,at",
-            comments="",
-        )
-        began = time.perf_counter()
-        store.import_file(file, data.name, time_unit="s")
-    print(f"Imported in {time.perf_counter() - began:,.0f} s", flush=True)
+    for name, ms, peak in islice(imports.steps(data, home), 2):
+        print(f"{name}: {ms / 1000:,.1f} s, {peak >> 20} MB", flush=True)
     receipt.touch()
 
 
@@ -84,7 +68,7 @@ def main():
         home = options.keep or stack.enter_context(throwaway_neo4j())[0]
         load(home, data)
         shutil.rmtree(home / "cache", ignore_errors=True)
-        ours = Ours(home, data.name, 0, int(data.events[-1, 2]) + 1)
+        ours = Ours(home, imports.EMPTY, 0, int(data.events[-1, 2]) + 1)
         timings = {"First query ever (cold pull)": median_ms(ours.reach(data.source).call, 1, 0)}
         for name, job in jobs(ours, data).items():
             timings[name] = median_ms(job.call, 3)

@@ -27,7 +27,7 @@ _KEPT_CHARS = 8_000
 
 
 class _GaveUp(Exception):
-    """The last repair was refused too."""
+    """The last repair was refused too, or only repeated a draft."""
 
 
 def ask(runner: Runner, question: str, domain: str | None, html: Path | None) -> Asked:
@@ -80,14 +80,12 @@ class _Conversation:
         checks = Checks(self._runner, trace.question, known[0]["name"] if domain else None)
         task: Json = {"domains": known, "now": times.iso(now), "timezone": str(zone)}
         try:
-            instructions, schema = (
-                prompts.planning(checks.tools, domain),
-                schemas.plan(checks.tools, domain),
-            )
+            instructions = prompts.planning(checks.tools, domain)
+            schema = schemas.plan(checks.tools)
             planned = self._obtain("plan", instructions, task, schema, checks.plan)
         except _GaveUp:
-            problem = trace.refusals[-1].problem
-            trace.notices.append(f"No plan worked after {_REPAIRS} repairs. The last: {problem}")
+            problem, drafts = trace.refusals[-1].problem, len(trace.refusals)
+            trace.notices.append(f"None of {drafts} plans worked. The last: {problem}")
             return
         if planned is None:
             trace.notices.append("The model sees no way to answer that from the store.")
@@ -119,6 +117,8 @@ class _Conversation:
             except BadModelReply as refused:
                 kept = reply[:_KEPT_CHARS].encode(errors="replace").decode()
                 self._trace.refusals.append(Refusal(stage, kept, str(refused), refused.claims))
+                if kept.strip() in (m["content"] for m in messages if m["role"] == "assistant"):
+                    break
                 again = f"That was refused. {refused}\nReply with the whole JSON object, repaired."
                 messages.append({"role": "assistant", "content": kept.strip() or "(nothing)"})
                 messages.append({"role": "user", "content": again})

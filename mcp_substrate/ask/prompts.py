@@ -25,9 +25,9 @@ _RESULT_CHARS = 12_000
 _LONGEST_TEXT = 2_000
 _MOST_CHOICES = 20
 _MOST_FACTS = 12
-UNLISTED = {"cursor", "namespace", "session_id", "explain", "max_tokens"}
+_UNLISTED = {"cursor", "namespace", "session_id", "explain", "max_tokens"}
 """Arguments that a plan has no use for."""
-_SAID_ONCE = UNLISTED | {"valid_at", "known_at", "notice", "truncated", "next_cursor"}
+_SAID_ONCE = _UNLISTED | {"valid_at", "known_at", "notice", "truncated", "next_cursor"}
 # Keys of results that would only lengthen the prompt.
 _MINOR = {"continue_with", "clipped", "ont_type", "labels", "t_created", "t_valid", "expired"}
 
@@ -46,7 +46,7 @@ Write an entity's name only if the question has it. Take any other from an earli
 reference. If a name is not found, look it up with search_knowledge, mode "name".
 A column of temporal_aggregate is named as its group or metric was written, such as mean(rating).
 Use as few steps and arguments as you can: one step is often enough, and the last step holds the
-answer. Copy the question's names and times exactly. Give arguments in the order listed above.
+answer. Copy the question's names and times exactly.
 
 Reply with one JSON object and nothing else. Examples:
 

@@ -38,12 +38,15 @@ def import_file(settings: Settings, *, as_json: AsJson = False, **options: Any) 
     ):
 
         def follow(step: ImportProgress) -> None:
-            if step.done:
+            if not step.done:
+                if not as_json:
+                    say(printable(_explanation(step.understood)))
+                line.show("rows", "Storing")
+            elif step.done < step.total:
                 line.count("rows", step.done, step.total)
-                return
-            if not as_json:
-                say(printable(_explanation(step.understood)))
-            line.show("rows", "Storing")
+            else:
+                # Neo4j's own importer does all its work after the last row.
+                line.show("finishing", "Finishing")
 
         report = TransferMethods(runner).import_file(**options, on_progress=follow)
     present(report, printable(_outcome(report)), as_json=as_json)
