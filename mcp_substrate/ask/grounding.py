@@ -15,7 +15,7 @@ from mcp_substrate.store.records import domains, name_index
 from mcp_substrate.tools.audit import compute, coverage, reading, references
 
 _NAMING = {"source", "target", "name", "names", "nodes", "around", "check", "about", "subject"}
-_TIMED = {"start", "end", "valid_at", "known_at", "every"}
+_TIMED = {"start", "end", "valid_at", "known_at"}
 _FILTERS = ("a", "b")
 _QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""", re.S)
 _WORD = re.compile(r"[^\W_]+")

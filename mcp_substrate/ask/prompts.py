@@ -15,7 +15,7 @@ from mcp_substrate.store.columns.details import details_of
 from mcp_substrate.store.columns.graph import graph_of
 from mcp_substrate.store.log.snapshot import Snapshot
 from mcp_substrate.store.records import domains
-from mcp_substrate.tools.audit import compute, reading, shapes
+from mcp_substrate.tools.audit import compute, paths, reading, shapes
 from mcp_substrate.tools.audit.shapes import Shape
 
 _MOST_LISTED = 40
@@ -193,7 +193,11 @@ def _contents(snapshot: Snapshot, domain: Domain) -> Json:
 
 def findings(plan: Evaluated, bare: WordedAnswer) -> Json:
     """What the model words its answer from."""
-    facts = [one.claim for one in bare.claims[-_MOST_FACTS:]]
+    last_first = [step["id"] for step in reversed(plan.steps)]
+    facts = sorted(
+        (one.claim for one in bare.claims),
+        key=lambda claim: last_first.index(paths.parse(claim["from"])[0]),
+    )
     return {"steps": _results(plan), "true_claims": cut(facts, _MOST_FACTS)}
 
 

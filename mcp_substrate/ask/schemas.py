@@ -10,13 +10,18 @@ from mcp_substrate.tools.audit import compute
 _MOST_STEPS = _MOST_CLAIMS = 12
 _TEXT = {"type": "string"}
 _ANY_OBJECT = {"type": "object", "additionalProperties": True}
+# Spelt out, because llama.cpp takes an empty schema to mean an object.
+_SCALARS = [{"type": kind} for kind in ("string", "number", "boolean", "null")]
+_EXPECTED = {"anyOf": [*_SCALARS, {"type": "array", "items": {"anyOf": _SCALARS}}]}
 _KINDS = ["value", "count", "member", "set", "order", "none"]
 
 WORDING = object_schema(
     {
         "claims": {
             "type": "array",
-            "items": object_schema({"kind": {"enum": _KINDS}, "from": _TEXT, "expected": {}}),
+            "items": object_schema(
+                {"kind": {"enum": _KINDS}, "from": _TEXT, "expected": _EXPECTED}
+            ),
             "minItems": 1,
             "maxItems": _MOST_CLAIMS,
         },

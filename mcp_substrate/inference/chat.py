@@ -3,7 +3,7 @@
 import json
 import re
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -28,12 +28,12 @@ class _BadRequest(ChatFailed):
     """The service refused something in the request."""
 
 
-def object_schema(fields: Schema, required: Iterable[str] | None = None) -> Schema:
-    """The schema of an object with only these fields. By default it has them all."""
+def object_schema(fields: Schema) -> Schema:
+    """The schema of an object with just these fields."""
     return {
         "type": "object",
         "properties": fields,
-        "required": list(fields if required is None else required),
+        "required": list(fields),
         "additionalProperties": False,
     }
 

@@ -68,6 +68,9 @@ def test_an_answer_comes_with_its_receipt_and_writes_nothing(office):
         ["minutes"],
     )
     assert "Ann" not in office.told[0]
+    schema = office.server.requests[-1][2]["response_format"]["json_schema"]["schema"]
+    jsonschema.validate(RIGHT, schema)
+    assert "{}" not in json.dumps(schema), "llama.cpp would allow only an object there"
 
 
 def test_a_plan_is_repaired_from_what_the_model_is_told(office):
@@ -90,7 +93,7 @@ def test_there_is_no_fourth_repair_and_no_answer_without_a_plan(office):
     report = office.ask(WHO, *nonsense, BUSIEST, RIGHT)
 
     assert (report["answer"], report["claims"], len(office.told)) == (None, [], 4)
-    assert "No plan worked" in report["notices"][0]
+    assert "None of 4 plans worked" in report["notices"][0]
     assert office.ask("Will it rain?", plan())["answer"] is None
     assert len(office.told) == 1
 
@@ -175,11 +178,26 @@ def test_a_noun_before_a_numbered_name_is_not_taken_for_a_name():
 
 
 def test_a_wording_is_repaired_three_times_at_most(office):
-    wrong = wording("Ann called 97 times.", ANN, claim("s2.rows[0].count", 97))
+    wrong = [wording(f"Ann called {n} times.", claim("s2.rows[0].count", n)) for n in range(4, 8)]
 
-    assert office.ask(WHO, BUSIEST, wrong, RIGHT)["answer"] == RIGHT["text"]
+    assert office.ask(WHO, BUSIEST, *wrong[:3], RIGHT)["answer"] == RIGHT["text"]
     assert "is refuted. It is 3." in office.told[2]
-    assert office.ask(WHO, BUSIEST, *[wrong] * 4, RIGHT)["answer"] == BARE
+    assert office.ask(WHO, BUSIEST, *wrong, RIGHT)["answer"] == BARE
+
+
+def test_a_model_that_repeats_a_refused_draft_is_not_asked_again(office):
+    report = office.ask(WHO, {"steps": [7]}, {"steps": [7]}, BUSIEST, RIGHT)
+
+    assert (report["answer"], len(office.told)) == (None, 2)
+
+
+def test_a_total_is_offered_before_a_long_lists_rows(office):
+    office.notebook.create_all(*(f"Thing {n}" for n in range(20)))
+
+    office.ask("How many?", plan(step("s1", "get_domain_state", domain="notes")), 500)
+
+    offered = json.loads(office.told[1])["true_claims"]
+    assert offered[0]["from"] == "s1.total"
 
 
 def test_the_question_may_be_repeated_but_is_no_evidence(office):
@@ -189,6 +207,9 @@ def test_the_question_may_be_repeated_but_is_no_evidence(office):
     fair = wording("In March 2025, Ann made 3 calls.", three)
 
     assert office.ask("Calls by Ann in March 2025?", plan(march), fair)["answer"] == fair["text"]
+    march["arguments"]["start"], since = "2025-02-28T06:15", "since 2025-02-28 06:15 UTC"
+    timed = wording(f"Ann made 3 calls {since}.", three)
+    assert office.ask(f"Calls by Ann {since}?", plan(march), timed)["answer"] == timed["text"]
     for question, text in [("Did Ann call 9 times?", "Yes, 9."), ("Ann or Bo?", "Bo made 3.")]:
         assert office.ask(question, plan(march), wording(text, three), 500)["worded_by"] == "plan"
 

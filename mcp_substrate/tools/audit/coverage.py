@@ -91,7 +91,8 @@ def unclaimed(
 
 
 def numbers(text: str) -> set[Fraction]:
-    """Those that the text has in digits or in words."""
+    """Those that the text has in digits or in words, with the hour of an ISO time."""
+    text = re.sub(r"(?<=\d)T(?=\d)", " ", text)
     written = [found for found in _IN_DIGITS.findall(text) if len(found) <= _LONGEST_NUMBER]
     written += map(_in_digits, _IN_WORDS.findall(text) + _SCALED.findall(text))
     return {Fraction(_bare(found)) for found in written}
