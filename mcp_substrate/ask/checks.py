@@ -130,6 +130,10 @@ class Checks:
                 f"No supported claim covers {listed}. Add claims, or leave that out. A word with "
                 "a capital is taken for a name."
             )
+        if superlatives := grounding.unranked(text, plan.steps, supported):
+            faults.append(f"The plan ranks nothing, so leave out {names.listed(superlatives)}.")
+        if grounding.only_repeats(text, self._question, supported):
+            faults.append("The text only repeats the question. State what a claim shows.")
         if faults:
             raise BadModelReply(" ".join(faults), checked)
         return WordedAnswer(text, checked)

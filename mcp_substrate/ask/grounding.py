@@ -23,6 +23,11 @@ _WORD = re.compile(r"[^\W_]+")
 _NUMBERED = re.compile(r"\b([^\W\d_]+) #?(\d+)\b")
 _PROSE_WORDS = 4
 _QUANTITY = re.compile(r"(?:dozen|hundred|thousand|[mb]illion)s?|half|twice|thrice")
+_SUPERLATIVE = re.compile(
+    r"\b(?:(?<!at )(?:most|least)(?! recent)|fewest|highest|lowest|largest|smallest)\b", re.I
+)
+_RANKING = re.compile(r"\b(?:topk|sort|order.by|min|max)\b", re.I)
+_VERDICTS = ("yes", "no", "not")
 _OPENERS = """
 according across after again all almost also although altogether among another any apart around
 because before below between both currently during each earlier either every everyone few fewer
@@ -66,7 +71,8 @@ def ignored(snapshot: Snapshot, question: str, plan: Evaluated) -> list[str]:
     """What the question is about and the plan neither takes nor gives: its names, or its time."""
     arguments = [step["arguments"] for step in plan.steps]
     given = " ; ".join(literals(arguments))
-    seen = " ; ".join([given, *literals([step["result"] for step in plan.reply["steps"]])])
+    final = [step["result"] for step in plan.reply["steps"] if step["id"] in plan.final()]
+    seen = " ; ".join([given, *literals(final)])
     named = [
         mention.text
         for domain in domains.every(snapshot)
@@ -138,6 +144,22 @@ def unbacked(
     nouns = [noun for noun, number in _NUMBERED.findall(text) if number in named]
     sources = " ".join([question, used, *claimed, *nouns])
     return list(dict.fromkeys([*left, *_strangers(text, sources)]))
+
+
+def unranked(text: str, steps: Sequence[Json], claims: list[Json]) -> list[str]:
+    """The text's superlatives, unless the plan ranks something or a claimed text has them."""
+    if _RANKING.search(str([step["arguments"] for step in steps])):
+        return []
+    claimed = " ; ".join(literals([claim.get("expected") for claim in claims]))
+    return [word for word in _SUPERLATIVE.findall(text) if not occurs(word, claimed)]
+
+
+def only_repeats(text: str, question: str, claims: list[Json]) -> bool:
+    """Whether it has no word that the question lacks, and no claimed value either."""
+    new = set(terms.words(text)) - set(terms.words(question))
+    named = _texts([claim.get("expected") for claim in claims])
+    says_more = any(word in _VERDICTS or not terms.is_stop_word(word) for word in new)
+    return not (says_more or any(occurs(name, text) for name in named))
 
 
 def _strangers(text: str, sources: str) -> Iterator[str]:

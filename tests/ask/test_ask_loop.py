@@ -135,6 +135,24 @@ def test_a_plan_that_ignores_the_questions_name_or_time_is_sent_back(office):
         assert f"is about {ignored}" in office.told[1]
 
     assert office.ask("Calls by Bo?", plan(SENDERS), 500)["refusals"] == 0
+    assert office.ask("Calls by Bo?", plan(SENDERS, TOP), plan())["answer"] is None
+
+
+def test_a_superlative_needs_a_plan_that_ranks(office):
+    second = claim("s1.rows[1].source", "Bo"), claim("s1.rows[1].count", 1)
+    drafts = wording("Bo called most, 1 time.", *second), wording("Bo made 1 call.", *second)
+
+    assert office.ask(WHO, plan(SENDERS), *drafts)["answer"] == "Bo made 1 call."
+    assert "ranks nothing, so leave out 'most'" in office.told[2]
+
+
+def test_an_answer_must_say_more_than_the_question(office):
+    drafts = wording("The calls were made.", THREE), wording("Yes, calls were made.", THREE)
+    choice = wording("Ann called most.", ANN)
+
+    assert office.ask("Were calls made?", BUSIEST, *drafts)["answer"] == drafts[1]["text"]
+    assert "only repeats the question" in office.told[2]
+    assert office.ask("Who called most, Ann or Bo?", BUSIEST, choice)["worded_by"] == "model"
 
 
 def test_the_prompts_examples_fit_the_schema_and_run(office):
