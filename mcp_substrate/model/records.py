@@ -14,6 +14,7 @@ Reason: TypeAlias = Literal[
 ClosedReason: TypeAlias = Reason | Literal["retracted"]
 Status: TypeAlias = Standing | Literal["wrong", "merged"]
 
+SYNTHESISED = "A language model wrote this from other memories. Nobody has checked it."
 UNDONE = "The step before this one was undone."
 """The note on a version that takes back the version before it or, if its reason is `renamed`, the
 confirmation before it. A review counts neither of the two."""
@@ -71,6 +72,10 @@ class Version:
     merged_into: int | None = None
     absorbed: tuple[int, ...] = ()
     """The ids of all entities merged into this one so far."""
+
+    @property
+    def is_synthesis(self) -> bool:
+        return self.note == SYNTHESISED
 
     @property
     def is_undo(self) -> bool:

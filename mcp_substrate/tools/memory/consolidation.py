@@ -8,7 +8,7 @@ from mcp_substrate.inference.chat import object_schema
 from mcp_substrate.model import names
 from mcp_substrate.model.deadline import Deadline
 from mcp_substrate.model.errors import InvalidArgument
-from mcp_substrate.model.records import Entity
+from mcp_substrate.model.records import SYNTHESISED, Entity
 from mcp_substrate.registry.runner import Runner
 from mcp_substrate.search.semantic import Meaning
 from mcp_substrate.store.columns.texts import texts_of
@@ -130,7 +130,7 @@ def _record(commit: Commit, name: str, text: str, cluster: Sequence[Entity]) -> 
         return []
     _open(commit, name)
     writer = MemoryWriter(commit, domain)
-    made = writer.note(Telling(text), "Pattern", is_new=True).entity
+    made = writer.note(Telling(text), "Pattern", is_new=True, note=SYNTHESISED).entity
     writer.link(made, [MemoryLink("derived_from", source, "inferred") for source in cluster], None)
     return [Synthesis(**brief(made), sources=[source.name for source in cluster])]
 

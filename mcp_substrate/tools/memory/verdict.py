@@ -49,8 +49,10 @@ class Verdict(NamedTuple):
 
 
 def judge(inquiry: Inquiry, found: list[Candidate]) -> Verdict:
-    """`found` are the best of the ranking, in order."""
+    """`found` are the best of the ranking, in order. What a language model wrote is no ground."""
     asked, scores = inquiry.asked, inquiry.scores
+    if not (found := [memory for memory in found if not memory.state.value.is_synthesis]):
+        return Verdict()
     best = float(scores.total[found[0].row])
     on_subject = [
         memory

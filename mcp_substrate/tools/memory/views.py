@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, TypedDict, cast
 
 from mcp_substrate.model import intervals, times
+from mcp_substrate.model.records import SYNTHESISED
 from mcp_substrate.tools.knowledge.review import beliefs
 from mcp_substrate.tools.memory import fields
 from mcp_substrate.tools.memory.fields import Dated
@@ -61,6 +62,8 @@ def shown(search: "Search", memory: "Candidate", question: str | None = None) ->
         view["until"] = until
     if memory.last_told != memory.told:
         view["last_told_at"] = times.iso(memory.last_told)
+    if memory.state.value.is_synthesis:
+        view["in_doubt"] = SYNTHESISED
     if question and len(view["content"]) > LONG_CHARS:
         view["content"] = f"… {passage(search, memory, question)} …"
     return view

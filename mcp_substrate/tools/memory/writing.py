@@ -83,6 +83,7 @@ class MemoryWriter:
         *,
         repeats: Entity | None = None,
         is_new: bool = False,
+        note: str | None = None,
     ) -> WriteOutcome:
         """A memory without a subject, named after its text and time so that a repeat finds it.
 
@@ -99,7 +100,7 @@ class MemoryWriter:
                 if not found:
                     start = None if at is None else min(at, self.commit.now)
                     return WriteOutcome(
-                        self.create(name, content, Interval.of(start, until)), 1, True
+                        self.create(name, content, Interval.of(start, until), note), 1, True
                     )
                 held = found[0]
                 is_same = (held.content.description, held.content.at) == (text, at)
