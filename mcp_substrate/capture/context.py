@@ -110,7 +110,7 @@ def _facts(search: Search, prompt: str, whose: str) -> Iterator[Line]:
     by_meaning = search.meaning.encoder() is not None and not search.meaning.notice
     enough = enough_among(int(ranker.shown.sum())) if by_meaning else STRONG
     scores = {match.row: match.score for match in matches if match.score >= enough}
-    for memory in filter(search.stands, search.load(scores)):
+    for memory in filter(search.stands_as_told, search.load(scores)):
         notes = [whose, f"told {_day(memory.last_told)}"]
         notes += [f"dated {_day(memory.at)}"] if memory.at is not None else []
         text = _passage(memory.state.value.content.description, prompt)

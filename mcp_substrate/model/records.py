@@ -15,6 +15,7 @@ ClosedReason: TypeAlias = Reason | Literal["retracted"]
 Status: TypeAlias = Standing | Literal["wrong", "merged"]
 
 SYNTHESISED = "A language model wrote this from other memories. Nobody has checked it."
+"""The note on a version that `consolidate` made. Stored ones are recognised by it."""
 UNDONE = "The step before this one was undone."
 """The note on a version that takes back the version before it or, if its reason is `renamed`, the
 confirmation before it. A review counts neither of the two."""

@@ -88,6 +88,10 @@ class Search:
     def stands(self, memory: Candidate) -> bool:
         return bool(self.standing[memory.row]) and not self.links.against(memory.entity.id)
 
+    def stands_as_told(self, memory: Candidate) -> bool:
+        """Whether it stands, and is no synthesis by a language model."""
+        return self.stands(memory) and not memory.state.value.is_synthesis
+
     def ever(self, question: Question, limit: int) -> list[Match]:
         """Among all that has been said so far of the entities that are still believed in."""
         texts = self.texts

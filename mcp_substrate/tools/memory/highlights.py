@@ -58,7 +58,7 @@ class Highlights:
         rows = np.flatnonzero(self._memories & among)
         rows = rows[np.lexsort([self._texts.rows[key][rows] for key in ("node", "written")])]
         found = self._search.load(rows[::-1][: self._most].tolist())
-        return [memory for memory in found if self._search.stands(memory)]
+        return [memory for memory in found if self._search.stands_as_told(memory)]
 
     @cached_property
     def _latest(self) -> list[Candidate]:

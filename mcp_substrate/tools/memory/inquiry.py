@@ -82,8 +82,7 @@ class Inquiry:
                 (other, closeness + _FOR_CHANGE * english.tells_of_change(other.text))
                 for other, closeness in self._close(memory)
                 if other.entity.id != memory.entity.id
-                and self.search.stands(other)
-                and not other.state.value.is_synthesis
+                and self.search.stands_as_told(other)
                 and not english.is_aside(other.text)
                 and not rivals.is_of_another_thing(
                     self.asked, memory, other, *self._asked_of(memory, other)

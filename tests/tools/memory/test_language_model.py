@@ -151,18 +151,19 @@ def test_consolidate_adds_a_linked_synthesis_once_and_destroys_nothing(open_stor
 
 def test_a_synthesis_is_in_doubt_and_neither_answers_nor_rivals_what_was_told(open_store, server):
     mind, told = Mind(open_store(embedding_model=loaded())), "The beekeeper lives in Aberdeen."
-    for text in (told, *BEES):
+    for text in (*BEES, told):
         mind.add(text)
     server.answer = {"synthesis": "The beekeeper lives in Stockport."}
     runner = open_store(embedding_model=loaded(), llm=server.chat).runner
     [made] = consolidate(runner, "default")["syntheses"]
 
-    truth = mind.substrate.whats_true("Where does the beekeeper live?")
+    truth = mind.call("whats_true", query="Where does the beekeeper live?")
 
     assert (truth["answer"], truth["ambiguous"]) == (told, False)
-    for listed in (truth["also_possible"], mind.substrate.recall("beekeeper")["memories"]):
+    for listed in (truth["also_possible"], mind.call("recall", query="beekeeper")["memories"]):
         assert [m["name"] for m in listed if "in_doubt" in m] == [made["name"]]
-        assert not any("later" in memory for memory in listed)
+        assert "Stockport" not in str([memory.get("later") for memory in listed])
+    assert "Stockport" not in str(mind.call("overview")["recent"])
 
 
 def test_without_models_consolidate_reports_and_waits_until_it_is_due(environment, monkeypatch):
