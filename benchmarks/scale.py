@@ -103,6 +103,8 @@ class Domain:
             "gds_drop_projection": lambda: {"name": "absent"},
             "remember": lambda: here | {"content": self.text(15), "about": [self.item()]},
             "recall": lambda: here | {"query": self.text(4)},
+            # Only its first step, which erases nothing.
+            "forget": lambda: here | {"names": [self.item()]},
             "why": lambda: here | {"name": self.item()},
             "whats_true": lambda: here | {"subject": self.item()},
             "temporal_reachability": lambda: here | {"source": self.item()},
